@@ -1,10 +1,11 @@
 """DataFrame operations that every step needs and Spark lacks."""
 
+from functools import lru_cache
 from itertools import accumulate
 from math import ceil
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
@@ -62,7 +63,12 @@ def one_block_a_task(frame: DataFrame, blocks: int) -> DataFrame:
     """
     if blocks == 1:
         return frame.repartition(1)
-    keys = frame.sparkSession.range(0, 40 * blocks, numPartitions=1)
-    landed = {row[0]: row[1] for row in keys.select(F.pmod(F.hash("id"), blocks), "id").collect()}
-    key = F.get(F.lit([landed[block] for block in range(blocks)]), F.col("block").cast("int"))
+    key = F.get(F.lit(_landing_keys(frame.sparkSession, blocks)), F.col("block").cast("int"))
     return frame.repartition(blocks, key.cast("long"))
+
+
+@lru_cache
+def _landing_keys(spark: SparkSession, blocks: int) -> list[int]:
+    keys = spark.range(0, 40 * blocks, numPartitions=1)
+    landed = {row[0]: row[1] for row in keys.select(F.pmod(F.hash("id"), blocks), "id").collect()}
+    return [landed[block] for block in range(blocks)]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike
 
 
@@ -78,6 +79,27 @@ def unpacked(column: pa.ChunkedArray | pa.Array, dtype: DTypeLike) -> Ragged:
     ends = np.frombuffer(offsets, np.int64)[blobs.offset : blobs.offset + len(blobs) + 1]
     values = np.frombuffer(bytearray(data[ends[0] : ends[-1]]), dtype)
     return Ragged((ends - ends[0]) // values.itemsize, values)
+
+
+def to_table(records: np.ndarray) -> pa.Table:
+    """A structured array, with a column for each field."""
+    return pa.table({name: records[name] for name in records.dtype.names or ()})
+
+
+def to_records(rows: pa.Table, layout: np.dtype) -> np.ndarray:
+    records = np.empty(len(rows), layout)
+    for name in layout.names or ():
+        records[name] = rows[name]
+    return records
+
+
+def in_order(strings: pa.ChunkedArray | pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct strings, sorted, and the place of each of `strings` among them."""
+    encoded = whole(strings).dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary)
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order))
+    return encoded.dictionary.take(order), places[encoded.indices]
 
 
 def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:

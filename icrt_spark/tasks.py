@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 
-import numpy as np
 import pyarrow as pa
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
@@ -12,12 +12,11 @@ from pyspark.sql import DataFrame
 
 from icrt_spark import errors
 from icrt_spark.frames import one_block_a_task, spark_schema
-from icrt_spark.ragged import grouped
 
 Kernel = Callable[[pa.Table], Iterable[pa.Table]]
+StreamKernel = Callable[[Iterator[pa.RecordBatch]], Iterable[pa.Table]]
 
-BATCH_ROWS = 50_000
-PARCELS = pa.schema({"block": pa.int32(), "parcel": pa.binary()})
+BATCH_ROWS, BATCH_BYTES = 50_000, 16 << 20
 # One of our errors, in the Python traceback that Spark quotes from an executor.
 QUOTED_ERROR = re.compile(
     r"^icrt_spark\.errors\.(\w+): (.*?)\s*(?:\n\n|\n\tat | SQLSTATE: |\Z)", re.M | re.S
@@ -36,24 +35,28 @@ def user_errors() -> Iterator[None]:
         raise
 
 
-def map_batches(frame: DataFrame, kernel: Kernel, schema: pa.Schema) -> DataFrame:
-    """Call `kernel` on a few thousand rows at a time."""
+def map_stream(frame: DataFrame, kernel: StreamKernel, schema: pa.Schema) -> DataFrame:
+    """Call `kernel` on the batches of each partition that has any, as they arrive."""
 
     def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            yield from _batches(kernel(pa.Table.from_batches([batch])), schema)
+        batches = iter(batches)
+        if (first := next(batches, None)) is not None:
+            for table in kernel(chain([first], batches)):
+                yield from table.select(schema.names).cast(schema).to_batches(BATCH_ROWS)
 
     return frame.mapInArrow(run, spark_schema(schema))
+
+
+def map_batches(frame: DataFrame, kernel: Kernel, schema: pa.Schema) -> DataFrame:
+    """Call `kernel` on about BATCH_BYTES of rows at a time."""
+    return map_stream(
+        frame, lambda batches: chain.from_iterable(map(kernel, gathered(batches))), schema
+    )
 
 
 def map_partitions(frame: DataFrame, kernel: Kernel, schema: pa.Schema) -> DataFrame:
     """Call `kernel` on all the rows of each partition that has any."""
-
-    def run(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        if batches := list(batches):
-            yield from _batches(kernel(pa.Table.from_batches(batches)), schema)
-
-    return frame.mapInArrow(run, spark_schema(schema))
+    return map_stream(frame, lambda batches: kernel(pa.Table.from_batches(batches)), schema)
 
 
 def map_blocks(frame: DataFrame, blocks: int, kernel: Kernel, schema: pa.Schema) -> DataFrame:
@@ -61,14 +64,14 @@ def map_blocks(frame: DataFrame, blocks: int, kernel: Kernel, schema: pa.Schema)
     return map_partitions(one_block_a_task(frame, blocks), kernel, schema)
 
 
-def parcels(rows: np.ndarray, blocks: np.ndarray) -> pa.Table:
-    """The rows for each block as one binary value, which Spark moves far faster than the rows."""
-    # numpy sorts 16-bit keys by radix.
-    packed = grouped(blocks.astype(np.uint16), rows, 0)
-    table = pa.table([np.arange(len(packed.lengths)), packed.packed()], PARCELS.names)
-    return table.filter(pa.array(packed.lengths > 0))
-
-
-def _batches(tables: Iterable[pa.Table], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    for table in tables:
-        yield from table.select(schema.names).cast(schema).to_batches(BATCH_ROWS)
+def gathered(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    """Spark's small batches as tables of about BATCH_BYTES, each in one piece."""
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.nbytes
+        if size >= BATCH_BYTES:
+            yield pa.Table.from_batches(held).combine_chunks()
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held).combine_chunks()

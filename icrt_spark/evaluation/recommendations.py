@@ -13,10 +13,12 @@ from pyspark.sql import functions as F
 
 from icrt_spark.frames import materialize
 from icrt_spark.metrics import average_precision, reciprocal_rank
-from icrt_spark.recommend.bags import Bags, Vocabulary, unit_vectors
-from icrt_spark.recommend.blend import best
+from icrt_spark.ragged import whole
+from icrt_spark.recommend.bags import PACKED_BAGS, Bags, Vocabulary, unit_vectors
+from icrt_spark.recommend.blend import SIGNAL, best
 from icrt_spark.recommend.index import search
-from icrt_spark.recommend.lexical import map_batches, vocabulary_of
+from icrt_spark.recommend.lexical import vocabulary_of
+from icrt_spark.tasks import map_batches
 
 TOP = 10
 CLICK_CUTS = (1, 5, 10)
@@ -70,29 +72,26 @@ def tfidf_scores(bodies: DataFrame, pages: DataFrame) -> DataFrame:
 
     Every text is compared with each of `pages`, which must be few enough to broadcast.
     """
-    bags = materialize(map_batches(bodies, _counted, "id string, terms binary, counts binary"))
+    bags = materialize(map_batches(bodies, _counted, pa.schema({"id": pa.string()} | PACKED_BAGS)))
     queries = bags.sparkSession.sparkContext.broadcast(bags.join(pages, "id", "semi").toArrow())
     compare = partial(_compared, queries=queries, vocabulary=vocabulary_of(bags, bags.count()))
-    return bags.mapInArrow(compare, "id string, related_id string, score float")
+    return map_batches(bags, compare, SIGNAL)
 
 
-def _counted(texts: pa.RecordBatch) -> dict[str, pa.Array]:
-    return {"id": texts["id"]} | Bags.of(texts["body"]).pack()
+def _counted(texts: pa.Table) -> Iterator[pa.Table]:
+    yield pa.table({"id": texts["id"]} | Bags.of(whole(texts["body"])).pack())
 
 
 def _compared(
-    batches: Iterator[pa.RecordBatch],
-    queries: Broadcast[pa.Table],
-    vocabulary: Broadcast[Vocabulary],
-) -> Iterator[pa.RecordBatch]:
-    def weighed(rows: pa.RecordBatch | pa.Table) -> Bags:
+    texts: pa.Table, queries: Broadcast[pa.Table], vocabulary: Broadcast[Vocabulary]
+) -> Iterator[pa.Table]:
+    def weighed(rows: pa.Table) -> Bags:
         counts, terms = Bags.unpack(rows)
         idf = vocabulary.value.idf(terms)[counts.indices]
         return Bags(unit_vectors(counts, (1 + np.log(counts.data)) * idf), terms)
 
-    asking, ids = weighed(queries.value), queries.value["id"].combine_chunks()
-    for batch in (batch.sort_by("id") for batch in batches):
-        index = weighed(batch).over(asking.terms).T.tocsr()
-        for query, text, score in search(asking.counts, index, TOP + 1):
-            columns = {"id": ids.take(query), "related_id": batch["id"].take(text), "score": score}
-            yield pa.record_batch(columns)
+    asking, texts = weighed(queries.value), texts.sort_by("id")
+    index = weighed(texts).over(asking.terms).T.tocsr()
+    for query, text, score in search(asking.counts, index, TOP + 1):
+        columns = [queries.value["id"].take(query), texts["id"].take(text), score]
+        yield pa.table(columns, SIGNAL.names)

@@ -19,8 +19,9 @@ from icrt_spark.issues.candidates import candidate_pairs, incidence, products
 from icrt_spark.issues.ibs import score_pairs
 from icrt_spark.issues.parts import Parts
 from icrt_spark.issues.profiles import Profiles
+from icrt_spark.parcels import PARCELS, deliver, parcels
 from icrt_spark.ragged import Ragged, distinct, grouped, unpacked, whole
-from icrt_spark.tasks import PARCELS, map_batches, map_blocks, parcels
+from icrt_spark.tasks import map_batches, map_blocks
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,6 @@ PAIRS_PER_TASK = 5_000_000
 # A part's own block is shared by at most this many tasks, each of which gets all its profiles.
 MOST_SLICES = 8
 
-LISTED = np.dtype([("key", "i8"), ("article", "i4"), ("part", "i4")])
 PAIRS = pa.schema(
     {
         "a": pa.int32(),
@@ -129,31 +129,28 @@ def _other_parts(frame: DataFrame, parts: int, articles: int) -> DataFrame:
 
     def to_lists(rows: pa.Table) -> Iterator[pa.Table]:
         keys = unpacked(rows["keys"], np.int64)
-        fields = (rows[name].to_numpy()[keys.owners] for name in ("article", "part"))
-        yield parcels(np.rec.fromarrays([keys.values, *fields], LISTED), keys.values % tasks)
+        listed = rows.select(["article", "part"]).take(keys.owners)
+        yield parcels(listed.append_column("key", [keys.values]), keys.values % tasks)
 
     def to_articles(rows: pa.Table) -> Iterator[pa.Table]:
-        listed = unpacked(rows["parcel"], LISTED).values
-        keys, lists = np.unique(listed["key"], return_inverse=True)
-        spans = distinct(lists * parts + listed["part"])
+        article, part, key = (column.to_numpy() for column in rows.columns)
+        keys, lists = np.unique(key, return_inverse=True)
+        spans = distinct(lists * parts + part)
         reach = incidence(grouped(spans // parts, spans % parts, len(keys)), parts)
-        numbers, first, owners = np.unique(
-            listed["article"], return_index=True, return_inverse=True
-        )
-        for span, reached in products(
-            incidence(grouped(owners, lists, len(numbers)), len(keys)), reach
-        ):
+        numbers, first, owners = np.unique(article, return_index=True, return_inverse=True)
+        holds = incidence(grouped(owners, lists, len(numbers)), len(keys))
+        for span, reached in products(holds, reach):
             found = Ragged(reached.indptr, reached.indices)
-            found = found.where(found.values != listed["part"][first[span]][found.owners])
-            article = numbers[span][found.owners].astype(np.int64)
-            yield parcels(article * parts + found.values, article % tasks)
+            found = found.where(found.values != part[first[span]][found.owners])
+            owner = numbers[span][found.owners].astype(np.int64)
+            yield parcels(pa.table({"pair": owner * parts + found.values}), owner % tasks)
 
     def gather(rows: pa.Table) -> Iterator[pa.Table]:
-        article, other = np.divmod(distinct(unpacked(rows["parcel"], np.int64).values), parts)
+        article, other = np.divmod(distinct(rows["pair"].to_numpy()), parts)
         numbers, starts = np.unique(article, return_index=True)
         others = Ragged(np.append(starts, len(other)), other)
         yield pa.table({"article": numbers, "others": others.lists()})
 
-    reached = map_blocks(map_batches(frame, to_lists, PARCELS), tasks, to_articles, PARCELS)
+    reached = deliver(tasks, to_articles, PARCELS, map_batches(frame, to_lists, PARCELS))
     schema = pa.schema({"article": pa.int32(), "others": pa.list_(pa.int32())})
-    return map_blocks(reached, tasks, gather, schema)
+    return deliver(tasks, gather, schema, reached)

@@ -12,8 +12,9 @@ from icrt_spark.frames import materialize, whole_waves
 from icrt_spark.issues.articles import Articles
 from icrt_spark.issues.candidates import ENTRY, MEMBER, Lists, couple, entries_of, lists_of
 from icrt_spark.issues.profiles import Profiles
-from icrt_spark.ragged import Ragged, distinct, grouped, starts_of, unpacked
-from icrt_spark.tasks import PARCELS, map_batches, map_blocks, parcels
+from icrt_spark.parcels import PARCELS, deliver, parcels
+from icrt_spark.ragged import Ragged, distinct, grouped, starts_of, to_records, to_table, unpacked
+from icrt_spark.tasks import map_batches, map_blocks
 
 ARTICLES_PER_TASK = 40_000
 # Members of all the lists that a task's articles are on, counted once for each article.
@@ -84,13 +85,13 @@ def _lists(articles: Articles, hub: int) -> DataFrame:
     def claim(rows: pa.Table) -> Iterator[pa.Table]:
         numbers = rows["article"].to_numpy()
         entries = entries_of(Profiles.of(rows, citing), numbers, vocabulary.value, citing, hub)
-        yield parcels(entries, entries["key"] % blocks)
+        yield parcels(to_table(entries), entries["key"] % blocks)
 
     def gather(rows: pa.Table) -> Iterator[pa.Table]:
-        lists = lists_of(unpacked(rows["parcel"], ENTRY).values, hub)
+        lists = lists_of(to_records(rows, ENTRY), hub)
         return _pack(lists, np.arange(len(lists.keys)), block=0)
 
-    return map_blocks(map_batches(articles.profiles, claim, PARCELS), blocks, gather, LISTS)
+    return deliver(blocks, gather, LISTS, map_batches(articles.profiles, claim, PARCELS))
 
 
 def _pack(lists: Lists, chosen: np.ndarray, block: int) -> Iterator[pa.Table]:

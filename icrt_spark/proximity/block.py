@@ -13,7 +13,7 @@ import pyarrow as pa
 from numba import njit
 
 # A kernel hands its rows on once it has this many.
-BATCH_ROWS = 100_000
+BATCH_ROWS = 1_000_000
 
 
 @dataclass(frozen=True)

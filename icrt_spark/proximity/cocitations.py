@@ -1,25 +1,34 @@
 """Pairs of co-cited works with their totals, from the block kernel."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from icrt_spark.frames import numbered
+from icrt_spark.parcels import PARCELS
 from icrt_spark.proximity.block import Block
-from icrt_spark.proximity.blocks import map_blocks
-from icrt_spark.proximity.kernel import FAR, PAIR, TOTALS, UNITS, score_block
+from icrt_spark.proximity.blocks import map_mentions
+from icrt_spark.proximity.kernel import UNITS, score_block
+from icrt_spark.proximity.naming import Naming
 from icrt_spark.proximity.sampling import DRAWN_PAIR, PairFilter, least_drawn
+from icrt_spark.ragged import to_table
 from icrt_spark.settings.proximity import ProximitySettings
+from icrt_spark.tasks import map_batches
+
+DRAWN = to_table(np.empty(0, DRAWN_PAIR)).schema
 
 
 @dataclass(frozen=True)
 class Cocitations:
-    """All pairs, not yet formed. Each method gives `a`, `b` and the exact totals of some."""
+    """All pairs, not yet formed. Each method gives some as rows of `cocitations`, in order."""
 
     numbers: DataFrame
+    works: int
     mentions: DataFrame
     settings: ProximitySettings
     blocks: int
@@ -35,50 +44,54 @@ class Cocitations:
     ) -> "Cocitations":
         """Only `works` (id, cited_by) take part. `documents` (id, words) gives lengths."""
         numbers = numbered(works.select("id", "cited_by"), "id", "number")
-        # Joins with it neither sort the many pairs nor broadcast a table that grows with them.
-        numbers = numbers.hint("shuffle_hash")
-        return cls(numbers, _mentions(citations, numbers, documents, settings), settings, blocks)
+        # The join then neither sorts the citations nor broadcasts a table that grows with them.
+        mentions = _mentions(citations, numbers.hint("shuffle_hash"), documents, settings)
+        return cls(numbers, numbers.count(), mentions, settings, blocks)
 
     def top_lists(self, top: int) -> DataFrame:
         """For each work `a`, its best partners `b`. Ties go to the smaller id."""
-        return self._named(self._scored(top))
+        return self._named(partial(score_block, settings=self.settings, top=top), self._most(top))
 
     def best_pairs(self, top: int) -> DataFrame:
         """Each pair a < b that is among the best of either work."""
-        ordered = self._scored(top).select(
-            F.least("a", "b").alias("a"), F.greatest("a", "b").alias("b"), *TOTALS
-        )
-        # A pair that both works chose comes twice, with the same totals.
-        totals = [F.max(name).alias(name) for name in TOTALS]
-        # Partitioned by `b` alone, the pairs are where the join that names `b` needs them.
-        return self._named(ordered.repartition("b").groupBy("a", "b").agg(*totals))
+        settings = self.settings
+
+        def kernel(block: Block) -> Iterator[np.ndarray]:
+            for pairs in score_block(block, settings, top):
+                a, b = pairs["a"], pairs["b"]
+                pairs["a"], pairs["b"] = np.minimum(a, b), np.maximum(a, b)
+                yield pairs
+
+        return self._named(kernel, self._most(top))
 
     def all_pairs(self) -> DataFrame:
         """Each pair a < b."""
-        return self._named(self._scored(None))
+        works = F.size(F.array_distinct("members")).cast("long")
+        formed = self.mentions.agg(F.sum(works * works)).collect()[0][0] or 0
+        kernel = partial(score_block, settings=self.settings, top=None)
+        return self._named(kernel, min(formed, self.works**2) // 2)
 
     def sample(self, count: int, seed: int, where: PairFilter) -> DataFrame:
         """`count` pairs a < b, drawn uniformly from all that pass `where`."""
-        settings = self.settings
+        settings, naming = self.settings, Naming.of(self.numbers, self.works, count)
 
-        def kernel(block: Block) -> Iterable[np.ndarray]:
-            return [least_drawn(score_block(block, settings, None), count, seed, where)]
+        def kernel(block: Block) -> Iterator[pa.Table]:
+            yield to_table(least_drawn(score_block(block, settings, None), count, seed, where))
 
-        return self._named(self._mapped(kernel, DRAWN_PAIR).orderBy("draw").limit(count))
+        drawn = map_mentions(self.mentions, self.blocks, kernel, DRAWN).orderBy("draw").limit(count)
+        posted = map_batches(drawn.drop("draw"), lambda pairs: [naming.posted(pairs)], PARCELS)
+        return naming.named(posted, self.numbers)
 
-    def _scored(self, top: int | None) -> DataFrame:
-        settings = self.settings
-        return self._mapped(lambda block: score_block(block, settings, top), PAIR)
+    def _most(self, top: int) -> int:
+        return self.works * min(top, self.works)
 
-    def _mapped(self, kernel: Callable[[Block], Iterable[np.ndarray]], row: np.dtype) -> DataFrame:
-        return map_blocks(self.mentions, self.blocks, kernel, row)
+    def _named(self, kernel: Callable[[Block], Iterable[np.ndarray]], most_pairs: int) -> DataFrame:
+        naming = Naming.of(self.numbers, self.works, most_pairs)
 
-    def _named(self, pairs: DataFrame) -> DataFrame:
-        for side in ("b", "a"):
-            ids = self.numbers.select(F.col("number").alias(side), "id")
-            pairs = pairs.join(ids, side, "inner").drop(side).withColumnRenamed("id", side)
-        known = F.nullif("distance_min", F.lit(int(FAR)))
-        return pairs.withColumn("distance_min", known).select("a", "b", *TOTALS)
+        def posted(block: Block) -> Iterator[pa.Table]:
+            return (naming.posted(to_table(pairs)) for pairs in kernel(block))
+
+        return naming.named(map_mentions(self.mentions, self.blocks, posted, PARCELS), self.numbers)
 
 
 def _mentions(

@@ -16,6 +16,7 @@ from icrt_spark.ragged import Ragged, unpacked
 from icrt_spark.text.terms import terms
 from icrt_spark.text.words import UNSPACED_SCRIPTS
 
+PACKED_BAGS = {"terms": pa.binary(), "counts": pa.binary()}
 _UNSPACED = re.compile(
     "([" + "".join(f"{chr(first)}-{chr(end - 1)}" for first, end in UNSPACED_SCRIPTS) + "]+)"
 )
@@ -48,12 +49,12 @@ class Bags(NamedTuple):
         return cls(csr_array((counts, columns, starts), (len(starts) - 1, len(terms))), terms)
 
     @classmethod
-    def unpack(cls, rows: pa.RecordBatch | pa.Table) -> "Bags":
+    def unpack(cls, rows: pa.Table) -> "Bags":
         counts = unpacked(rows["counts"], np.float32).values
         return cls.listed(*unpacked(rows["terms"], np.int64), counts)
 
     def pack(self) -> dict[str, pa.Array]:
-        """The binary columns `terms` and `counts`."""
+        """The columns of `PACKED_BAGS`."""
         counts = self.counts.sorted_indices()
         return {
             "terms": Ragged(counts.indptr, self.terms[counts.indices]).packed(),

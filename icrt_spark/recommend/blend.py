@@ -1,74 +1,58 @@
-"""One ranked list from several signals, whatever the scale of each."""
+"""Bringing each document's signals together in one task."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import reduce
-from operator import add
 
-from pyspark.sql import Column, DataFrame, Window
+import pyarrow as pa
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-# A similarity proposes at least this many works for each document.
-MIN_DEPTH = 50
-# These signals lie between 0 and 1 already. The others are scaled within each document's list.
-BOUNDED = ("links", "issues")
+from icrt_spark.frames import whole_waves
+from icrt_spark.lake.tables.recommend import RECOMMENDATIONS
+from icrt_spark.parcels import PARCELS, Ranges, deliver, parcels
+from icrt_spark.recommend.scoring import depth_for, ranked_lists
+from icrt_spark.tasks import map_batches
+
+SIGNAL = pa.schema({"id": pa.string(), "related_id": pa.string(), "score": pa.float64()})
+# Of one signal, over all of a task's documents.
+PROPOSALS_A_TASK = 1_000_000
 
 
-def depth_for(top: int) -> int:
-    return max(MIN_DEPTH, top)
+def blend(
+    signals: Mapping[str, DataFrame],
+    weights: Mapping[str, float],
+    top: int,
+    documents: DataFrame,
+    count: int,
+) -> DataFrame:
+    """Rows of `recommendations`, in order, for some of the `count` ids of `documents`.
 
-
-def blend(signals: Mapping[str, DataFrame], weights: Mapping[str, float], top: int) -> DataFrame:
-    """(id, rank, related_id, score) and a part for each of `weights`, 0 for an absent signal.
-
-    Each signal has (id, related_id, score). Two rows for one pair count as the greater.
+    Each signal has the columns of `SIGNAL`. One of `weights` that is absent has a part of 0.
     """
-    names = list(weights)
-    rows = reduce(
-        DataFrame.union,
-        (
-            frame.select(
-                "id",
-                "related_id",
-                F.lit(names.index(name)).cast("byte").alias("signal"),
-                # In single precision, sums that were added in different orders still tie.
-                F.col("score").cast("float").cast("double").alias("score"),
-            )
-            for name, frame in signals.items()
-        ),
+    marked = (
+        frame.select(
+            "id",
+            "related_id",
+            F.lit(list(weights).index(name)).cast("byte").alias("signal"),
+            # In single precision, sums that were added in different orders still tie.
+            F.col("score").cast("float").alias("score"),
+        )
+        for name, frame in signals.items()
     )
-    # One shuffle serves both windows and the grouping between them.
-    rows = rows.where(F.col("id") != F.col("related_id")).repartition("id")
-    signal, depth = F.col("signal"), depth_for(top)
-    is_bounded = signal.isin([names.index(name) for name in BOUNDED])
-    value = F.when(is_bounded, F.col("score")).otherwise(_scaled(depth))
-    parts = [
-        F.max(F.when(signal == at, F.col("value") * weights[name]).otherwise(0.0)).alias(name)
-        for at, name in enumerate(names)
-    ]
-    totals = (
-        rows.withColumn("value", value)
-        .where(F.col("value").isNotNull())
-        .groupBy("id", "related_id")
-        .agg(*parts)
-        .withColumn("score", reduce(add, map(F.col, names)))
-    )
-    return best(totals, top)
+    proposed = reduce(DataFrame.union, marked).where(F.col("id") != F.col("related_id"))
+    tasks = whole_waves(documents, count * depth_for(top), PROPOSALS_A_TASK)
+    ranges = Ranges.of(documents, "id", tasks)
+
+    def post(rows: pa.Table) -> Iterator[pa.Table]:
+        yield parcels(rows, ranges.block_of(rows["id"]))
+
+    def rank(rows: pa.Table) -> Iterator[pa.Table]:
+        yield ranked_lists(rows, weights, top)
+
+    return deliver(tasks, rank, RECOMMENDATIONS.schema, map_batches(proposed, post, PARCELS))
 
 
 def best(scores: DataFrame, top: int) -> DataFrame:
     """The `top` rows of each `id` by `score`, with their `rank`. Ties go to the smaller id."""
     rank = F.row_number().over(Window.partitionBy("id").orderBy(F.desc("score"), "related_id"))
     return scores.withColumn("rank", rank).where(F.col("rank") <= top)
-
-
-def _scaled(depth: int) -> Column:
-    """sqrt((score - floor) / (best - floor)) for the first `depth` of a list, and null after.
-
-    The floor is the first score that missed the cut, so that the cut makes no step.
-    """
-    ordered = Window.partitionBy("id", "signal").orderBy(F.desc("score"), "related_id")
-    whole = ordered.rowsBetween(Window.unboundedPreceding, Window.unboundedFollowing)
-    lowest = F.least(F.min("score").over(whole), F.lit(0.0))
-    floor = F.coalesce(F.nth_value("score", depth + 1).over(whole), lowest)
-    share = F.try_divide(F.col("score") - floor, F.max("score").over(whole) - floor)
-    return F.when(F.row_number().over(ordered) <= depth, F.sqrt(F.coalesce(share, F.lit(1.0))))

@@ -9,6 +9,7 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from icrt_spark.proximity.block import keep_best
+from icrt_spark.ragged import whole
 from icrt_spark.recommend.bags import Bags, Vocabulary, unit_vectors
 
 FIELDS = ("body", "text", "title")
@@ -35,10 +36,10 @@ class Titles(NamedTuple):
 NAMES, SENTENCES = Titles(20, 0.35), Titles(4, 0.15)
 
 
-def count_fields(texts: pa.RecordBatch, titles: Titles) -> tuple[Bags, np.ndarray]:
+def count_fields(texts: pa.Table, titles: Titles) -> tuple[Bags, np.ndarray]:
     """One bag for each row of FIELDS, and how many terms its body and title have."""
     size = len(texts)
-    counts, terms = Bags.of(pa.concat_arrays([texts[name] for name in FIELDS]))
+    counts, terms = Bags.of(pa.concat_arrays([whole(texts[name]) for name in FIELDS]))
     body, lead, title = (counts[at * size : (at + 1) * size] for at in range(len(FIELDS)))
     weighted = body + LEAD_REPEATS * lead + titles.repeats * title
     return Bags(weighted, terms), body.sum(axis=1) + title.sum(axis=1)
@@ -49,12 +50,12 @@ def weigh(
 ) -> tuple[csr_array, csr_array]:
     """Each text's vector as it is indexed, and as it asks, over the terms of `bags`."""
     idf, counts = vocabulary.idf(bags.terms), bags.counts
-    whole = unit_vectors(counts, counts.data**SATURATION * idf[counts.indices])
-    indexed = largest(whole, INDEXED_TERMS)
+    full = unit_vectors(counts, counts.data**SATURATION * idf[counts.indices])
+    indexed = largest(full, INDEXED_TERMS)
     indexed = unit_vectors(indexed, indexed.data)
     indexed.data *= np.repeat(lengths**PIVOT, np.diff(indexed.indptr))
     title = Bags.of(titles).over(bags.terms)
-    asked = whole + np.float32(title_share) * unit_vectors(title, idf[title.indices])
+    asked = full + np.float32(title_share) * unit_vectors(title, idf[title.indices])
     return indexed, largest(asked, ASKED_TERMS)
 
 

@@ -4,26 +4,39 @@ A term lists only the texts in which it weighs most, so a query costs the same i
 size. A block of queries is sent the list of each term that it asks for, once.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from math import ceil
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark import Broadcast
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from scipy.sparse import csr_array
 
-from icrt_spark.frames import materialize, numbered, one_block_a_task
-from icrt_spark.ragged import Ragged, from_lists
-from icrt_spark.recommend.bags import Bags, Vocabulary
-from icrt_spark.recommend.index import Titles, count_fields, search, weigh
+from icrt_spark.frames import materialize, numbered, whole_waves
+from icrt_spark.parcels import PARCELS, deliver, parcels
+from icrt_spark.ragged import Ragged, distinct, from_lists, grouped, whole
+from icrt_spark.recommend.bags import PACKED_BAGS, Bags, Vocabulary
+from icrt_spark.recommend.index import Titles, count_fields, largest, search, weigh
+from icrt_spark.tasks import map_batches
 
 POSTINGS = 128
 # A block's posting lists take at most QUERIES_A_BLOCK x ASKED_TERMS x POSTINGS x 8 bytes, 1.6 GB.
 QUERIES_A_BLOCK = 25_000
+# A task that cuts posting lists gets up to INDEXED_TERMS entries of 16 bytes for each.
+TEXTS_A_TASK = 100_000
 MAX_VOCABULARY = 2_000_000
+
+COUNTED = pa.schema(
+    {"id": pa.string(), "title": pa.string(), "asks": pa.bool_(), "length": pa.float32()}
+    | PACKED_BAGS
+)
+# What one batch of texts sends on: its postings, the terms that it wants, and its queries.
+SENT = PARCELS.append(pa.field("kind", pa.string()))
+FREQUENCIES = pa.schema({"term": pa.int64(), "texts": pa.int64()})
+FOUND = pa.schema({"id": pa.string(), "number": pa.int64(), "score": pa.float64()})
 
 
 def similar_texts(
@@ -33,48 +46,30 @@ def similar_texts(
 
     `texts` has `id`, `title`, `text` (the lead), `body` and `asks`.
     """
-    bags = materialize(
-        map_batches(
-            texts,
-            partial(_counted, titles=titles),
-            "id string, title string, asks boolean, length float, terms binary, counts binary",
-        )
+    bags = materialize(map_batches(texts, partial(_counted, titles=titles), COUNTED))
+    bags = numbered(bags, "id", "number")
+    size, asking = bags.select(F.count("*"), F.count_if("asks")).collect()[0]
+    shards, blocks = (
+        whole_waves(bags, size, TEXTS_A_TASK),
+        whole_waves(bags, asking, queries_a_block),
     )
-    size, queries = bags.select(F.count("*"), F.count_if("asks")).collect()[0]
-    numbers = numbered(bags.select("id"), "id", "number").withColumn(
-        "number", F.col("number").cast("int")
+    send = partial(
+        _sent, vocabulary=vocabulary_of(bags, size), titles=titles, shards=shards, blocks=blocks
     )
-    vectors = map_batches(
-        bags,
-        partial(_weighed, vocabulary=vocabulary_of(bags, size), title_share=titles.share),
-        "id string, terms array<long>, weights array<float>, "
-        "asked array<long>, wishes array<float>",
+    sent = materialize(map_batches(bags, send, SENT))
+    postings, wanted, queries = (
+        sent.where(F.col("kind") == kind).drop("kind") for kind in ("postings", "wanted", "queries")
     )
-    vectors = materialize(vectors.join(numbers, "id", "inner").drop("id"))
-
-    blocks = ceil(queries / queries_a_block) or 1
-    asking = vectors.where(F.size("asked") > 0).withColumn("block", F.col("number") % blocks)
-    wanted = asking.select("block", F.explode("asked").alias("term")).distinct()
-    rows = (
-        wanted.join(_posting_lists(vectors), "term", "inner")
-        .select("block", "term", "members", "weights")
-        .unionByName(
-            asking.select("block", "number", "asked", F.col("wishes").alias("weights")),
-            allowMissingColumns=True,
-        )
-    )
-    found = one_block_a_task(rows, blocks).mapInArrow(
-        partial(_searched, top=top), "query int, text int, score double"
-    )
-    for number, name in (("text", "related_id"), ("query", "id")):
-        found = found.join(numbers.toDF(name, number), number, "inner")
-    return found.select("id", "related_id", "score")
+    lists = deliver(shards, _posting_lists, PARCELS, postings, wanted)
+    found = deliver(blocks, partial(_searched, top=top), FOUND, lists, queries)
+    names = bags.select("number", F.col("id").alias("related_id")).hint("shuffle_hash")
+    return found.join(names, "number", "inner").select("id", "related_id", "score")
 
 
 def vocabulary_of(bags: DataFrame, size: int) -> Broadcast[Vocabulary]:
     """From `size` rows of packed bags."""
     commonest = (
-        map_batches(bags.select("terms", "counts"), _frequencies, "term long, texts long")
+        map_batches(bags.select(*PACKED_BAGS), _frequencies, FREQUENCIES)
         .groupBy("term")
         .agg(F.sum("texts").alias("texts"))
         .where(F.col("texts") > 1)
@@ -87,62 +82,65 @@ def vocabulary_of(bags: DataFrame, size: int) -> Broadcast[Vocabulary]:
     return bags.sparkSession.sparkContext.broadcast(vocabulary)
 
 
-def map_batches(
-    frame: DataFrame, columns_of: Callable[[pa.RecordBatch], dict], schema: str
-) -> DataFrame:
-    return frame.mapInArrow(lambda batches: map(pa.record_batch, map(columns_of, batches)), schema)
-
-
-def _posting_lists(vectors: DataFrame) -> DataFrame:
-    postings = vectors.select("number", F.inline(F.arrays_zip("terms", "weights")))
-    heaviest_first = Window.partitionBy("terms").orderBy(F.desc("weights"), "number")
-    return (
-        postings.withColumn("rank", F.row_number().over(heaviest_first))
-        .where(F.col("rank") <= POSTINGS)
-        .groupBy(F.col("terms").alias("term"))
-        .agg(F.collect_list("number").alias("members"), F.collect_list("weights").alias("weights"))
-    )
-
-
-def _counted(texts: pa.RecordBatch, titles: Titles) -> dict:
+def _counted(texts: pa.Table, titles: Titles) -> Iterator[pa.Table]:
     bags, lengths = count_fields(texts, titles)
     kept = {name: texts[name] for name in ("id", "title", "asks")}
-    return kept | {"length": lengths.astype(np.float32)} | bags.pack()
+    yield pa.table(kept | {"length": lengths.astype(np.float32)} | bags.pack())
 
 
-def _frequencies(rows: pa.RecordBatch) -> dict:
+def _frequencies(rows: pa.Table) -> Iterator[pa.Table]:
     counts, terms = Bags.unpack(rows)
-    return {"term": terms, "texts": np.bincount(counts.indices)}
+    yield pa.table({"term": terms, "texts": np.bincount(counts.indices)})
 
 
-def _weighed(rows: pa.RecordBatch, vocabulary: Broadcast[Vocabulary], title_share: float) -> dict:
-    bags = Bags.unpack(rows)
+def _sent(
+    rows: pa.Table, vocabulary: Broadcast[Vocabulary], titles: Titles, shards: int, blocks: int
+) -> Iterator[pa.Table]:
+    """Postings and wanted terms go to the shard of their term, and queries to their block."""
+    bags, numbers = Bags.unpack(rows), rows["number"].to_numpy().astype(np.int32)
     lengths = rows["length"].to_numpy()
-    indexed, asked = weigh(bags, rows["title"], lengths, vocabulary.value, title_share)
-    asks = np.repeat(rows["asks"].to_numpy(zero_copy_only=False), np.diff(asked.indptr))
-    return {
-        "id": rows["id"],
-        "terms": Ragged(indexed.indptr, bags.terms[indexed.indices]).lists(),
-        "weights": Ragged(indexed.indptr, indexed.data).lists(),
-        "asked": Ragged(asked.indptr, bags.terms[asked.indices]).where(asks).lists(),
-        "wishes": Ragged(asked.indptr, asked.data).where(asks).lists(),
-    }
+    indexed, asked = weigh(bags, whole(rows["title"]), lengths, vocabulary.value, titles.share)
+    entries = indexed.tocoo()
+    postings = {"term": bags.terms[entries.col], "number": numbers[entries.row]}
+
+    asking = np.flatnonzero(rows["asks"])
+    asked, block = asked[asking], numbers[asking] % blocks
+    wishes = Ragged(asked.indptr, asked.indices)
+    column, wanted_by = np.divmod(
+        distinct(wishes.values.astype(np.int64) * blocks + block[wishes.owners]), blocks
+    )
+    wanted = {"term": bags.terms[column], "block": wanted_by.astype(np.int32)}
+    queries = {"id": rows["id"].take(asking)} | Bags(asked, bags.terms).pack()
+    for kind, columns, to in (
+        ("postings", postings | {"weight": entries.data}, postings["term"] % shards),
+        ("wanted", wanted, wanted["term"] % shards),
+        ("queries", queries, block),
+    ):
+        sent = parcels(pa.table(columns), to)
+        yield sent.append_column("kind", pa.repeat(kind, len(sent)))
 
 
-def _searched(batches: Iterable[pa.RecordBatch], top: int) -> Iterator[pa.RecordBatch]:
-    """A block's rows are posting lists, which have a `term`, and queries."""
-    if not (batches := list(batches)):
-        return
-    rows = pa.Table.from_batches(batches)
-    del batches
-    lists = rows.filter(rows["term"].is_valid()).sort_by("term")
-    asking = rows.filter(rows["term"].is_null())
-    del rows
+def _posting_lists(postings: pa.Table, wanted: pa.Table) -> Iterator[pa.Table]:
+    """Cut the lists of a shard's terms, and send each block those that it wants."""
+    terms, rows = np.unique(postings["term"].to_numpy(), return_inverse=True)
+    weights, numbers = postings["weight"].to_numpy(), postings["number"].to_numpy()
+    kept = largest(csr_array((weights, (rows, numbers))), POSTINGS)
+    members, weights = (
+        Ragged(kept.indptr, v).lists() for v in (kept.indices.astype(np.int32), kept.data)
+    )
+    lists = pa.table({"term": terms, "members": members, "weights": weights})
+    wanted = wanted.append_column("row", pc.index_in(wanted["term"], pa.array(terms))).drop_null()
+    by_block = grouped(wanted["block"].to_numpy(), wanted["row"].to_numpy(), 0)
+    for block in np.flatnonzero(by_block.lengths):
+        chosen = distinct(by_block.row(block))
+        yield parcels(lists.take(chosen), np.full(len(chosen), block))
+
+
+def _searched(lists: pa.Table, queries: pa.Table, top: int) -> Iterator[pa.Table]:
+    lists = lists.sort_by("term")
     starts, members = from_lists(lists["members"])
     shape = len(lists), members.max(initial=0) + 1
     index = csr_array((from_lists(lists["weights"]).values, members, starts), shape)
-    wishes = Bags.listed(*from_lists(asking["asked"]), from_lists(asking["weights"]).values)
-    numbers = asking["number"].to_numpy()
-    for query, text, score in search(wishes.over(lists["term"].to_numpy()), index, top):
-        columns = numbers[query], text.astype(np.int32), score.astype(np.float64)
-        yield pa.record_batch(list(columns), ["query", "text", "score"])
+    ids, asked = whole(queries["id"]), Bags.unpack(queries).over(lists["term"].to_numpy())
+    for query, text, score in search(asked, index, top):
+        yield pa.table([ids.take(query), text, score], FOUND.names)

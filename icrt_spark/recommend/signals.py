@@ -4,7 +4,7 @@
 each work that may be in one.
 """
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 # One of n links, or one of n others in an issue, scores 1 / sqrt(n). Past these sizes that is too
@@ -61,17 +61,6 @@ def issue_scores(members: DataFrame, documents: DataFrame) -> DataFrame:
     return issues.select(F.explode("ids").alias("id"), "ids", score.alias("score")).select(
         "id", F.explode("ids").alias("related_id"), "score"
     )
-
-
-def unit_length(embeddings: DataFrame) -> DataFrame:
-    """A vector's length says how much the text will be cited, which CPI and links know better."""
-
-    def divided(squares: Column) -> Column:
-        return F.transform("vector", lambda x: (x / F.sqrt(squares)).cast("float"))
-
-    # Starting above 0 leaves a vector of zeros as it is.
-    vector = F.aggregate("vector", F.lit(1e-30), lambda squares, x: squares + x * x, divided)
-    return embeddings.select("id", vector.alias("vector"))
 
 
 def _usable(pairs: DataFrame, documents: DataFrame, works: DataFrame) -> DataFrame:

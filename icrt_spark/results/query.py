@@ -19,10 +19,13 @@ from icrt_spark.errors import SettingsError
 from icrt_spark.lake.catalog import Lake
 from icrt_spark.lake.snapshot import Snapshot
 from icrt_spark.lake.tables import PUBLIC_TABLES
+from icrt_spark.parcels import from_bytes, to_bytes
 from icrt_spark.storage import hadoop_uri
+from icrt_spark.tasks import map_batches
 
 # Statements that only read, though they are not queries.
 INSPECTION = re.compile(r"(?:show|desc|describe|explain)\b", re.I)
+PACKED = pa.schema({"rows": pa.binary()})
 SESSION = {
     # The corpora's names must never reach a metastore that other people share.
     "spark.sql.catalogImplementation": "in-memory",
@@ -77,20 +80,13 @@ def stream(result: DataFrame) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
         seen[name.lower()] += 1
         names.append(name if seen[name.lower()] == 1 else f"{name}_{seen[name.lower()]}")
     schema = to_arrow_schema(result.toDF(*names).schema)
-
-    def pack(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, batch.schema) as writer:
-                writer.write_batch(batch)
-            yield pa.record_batch({"batch": [sink.getvalue().to_pybytes()]})
-
     # Spark cannot pass a column with a dot in its name to Python.
     plain = result.toDF(*(f"c{place}" for place in range(len(names))))
-    packed = plain.mapInArrow(pack, "batch binary")
+    packed = map_batches(plain, lambda rows: [pa.table({"rows": [to_bytes(rows)]})], PACKED)
     return schema, (
-        pa.ipc.open_stream(row.batch).read_next_batch().rename_columns(names).cast(schema)
+        batch
         for row in packed.toLocalIterator(prefetchPartitions=True)
+        for batch in from_bytes(row.rows).rename_columns(names).cast(schema).to_batches()
     )
 
 

@@ -28,7 +28,7 @@ def run(corpus: Corpus, settings: Settings) -> None:
     pairs = cocitations_among(works, corpus, proximity)
     log.info("Scoring %s citations in %d blocks", f"{corpus.rows(CITATIONS):,}", pairs.blocks)
     kept = pairs.all_pairs() if proximity.all_pairs else pairs.best_pairs(proximity.top)
-    if not corpus.write(COCITATIONS, kept):
+    if not corpus.write(COCITATIONS, kept, is_sorted=True):
         log.warning(
             "No document mentions two works at known positions, so there are no co-citations. "
             "To count reference lists alone, set proximity.distance=structure."

@@ -11,8 +11,9 @@ from icrt_spark.lake.tables.cluster import ISSUE_MEMBERS
 from icrt_spark.lake.tables.ingest import CITATIONS, DOCUMENTS, WORKS
 from icrt_spark.lake.tables.proximity import COCITATIONS
 from icrt_spark.lake.tables.recommend import RECOMMENDATIONS
-from icrt_spark.recommend.blend import best, blend, depth_for
-from icrt_spark.recommend.signals import cpi_scores, issue_scores, link_scores, unit_length
+from icrt_spark.recommend.blend import best, blend
+from icrt_spark.recommend.scoring import depth_for
+from icrt_spark.recommend.signals import cpi_scores, issue_scores, link_scores
 from icrt_spark.settings import Settings
 from icrt_spark.steps.ingest import read_bodies
 
@@ -35,7 +36,8 @@ def run(corpus: Corpus, settings: Settings) -> None:
         pairs = cpi_scores(corpus.read(COCITATIONS), documents, works, damping(corpus))
         signals["cpi"] = best(pairs, depth)
     if weights.vcp and embeddings is not None:
-        signals["vcp"] = vcp_scores(unit_length(embeddings), documents, depth)
+        # A vector's length says how much the text will be cited, which CPI and links know better.
+        signals["vcp"] = vcp_scores(embeddings, documents, depth, by_cosine=True)
     if weights.lexical:
         log.info("%s recommend: indexing the text", corpus.name)
         signals["lexical"] = _lexical_scores(corpus, settings.recommend.min_cited_by, depth)
@@ -50,7 +52,10 @@ def run(corpus: Corpus, settings: Settings) -> None:
         )
 
     log.info("%s recommend: blending %s", corpus.name, ", ".join(signals))
-    corpus.write(RECOMMENDATIONS, blend(signals, weights.model_dump(), top))
+    lists = blend(
+        signals, weights.model_dump(), top, corpus.read(DOCUMENTS), corpus.rows(DOCUMENTS)
+    )
+    corpus.write(RECOMMENDATIONS, lists, is_sorted=True)
     corpus.note(signals=list(signals))
 
 
@@ -69,10 +74,12 @@ def damping(corpus: Corpus) -> float:
     return last.settings["proximity"]["damping"] if last else 0.0
 
 
-def vcp_scores(embeddings: DataFrame, documents: DataFrame, top: int) -> DataFrame:
+def vcp_scores(
+    embeddings: DataFrame, documents: DataFrame, top: int, by_cosine: bool = False
+) -> DataFrame:
     from icrt_spark.recommend.neighbours import nearest
 
-    return nearest(embeddings.join(documents, "id", "left_semi"), embeddings, top)
+    return nearest(embeddings.join(documents, "id", "left_semi"), embeddings, top, by_cosine)
 
 
 def _lexical_scores(corpus: Corpus, min_cited_by: int, top: int) -> DataFrame:

@@ -1,11 +1,11 @@
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
 
 from icrt_spark.lake.tables.ingest import CITATIONS
-from icrt_spark.proximity.blocks import map_blocks
+from icrt_spark.proximity import naming
+from icrt_spark.proximity.blocks import map_mentions
 from icrt_spark.proximity.cocitations import Cocitations
 from icrt_spark.settings.proximity import ProximitySettings
 from tests.proximity import equations
@@ -34,15 +34,18 @@ def test_variants_equal_the_equations(spark, settings):
     equations.assert_equal(lists, equations.top_lists(TAKING_PART, WORDS, settings, 4))
 
 
-def test_one_and_seven_partitions_give_the_same_pairs(spark):
+def test_one_and_seven_partitions_give_the_same_pairs_in_order(spark, monkeypatch):
     settings = ProximitySettings()
     everything = equations.all_pairs(TAKING_PART, WORDS, settings)
     lists = equations.top_lists(TAKING_PART, WORDS, settings, 3)
     best = {tuple(sorted(pair)): totals for pair, totals in lists.items()}
     samples = []
     for partitions in (1, 7):
+        monkeypatch.setattr(naming, "ROWS_A_TASK", 10**6 if partitions == 1 else 40)
         pairs = cocitations(spark, settings, partitions)
-        equations.assert_equal(pairs.best_pairs(3).collect(), best)
+        kept = pairs.best_pairs(3).collect()
+        equations.assert_equal(kept, best)
+        assert [(row.a, row.b) for row in kept] == sorted(best)
         drawn = pairs.sample(20, 0, lambda pair: pair["occurrences"] == 1).collect()
         samples.append({(row.a, row.b): everything[row.a, row.b] for row in drawn})
         equations.assert_equal(drawn, samples[-1])
@@ -53,8 +56,8 @@ def test_one_and_seven_partitions_give_the_same_pairs(spark):
 
 def test_each_block_has_a_task_of_its_own(spark):
     lists = spark.range(1).select(F.sequence(F.lit(0), F.lit(6)).alias("members"))
-    row = np.dtype([("owned", np.int64)])
-    tasks = map_blocks(lists, 7, lambda block: [np.array([(len(block.owned),)], row)], row)
+    schema = pa.schema({"owned": pa.int64()})
+    tasks = map_mentions(lists, 7, lambda block: [pa.table({"owned": [len(block.owned)]})], schema)
     assert [task.owned for task in tasks.collect()] == [1] * 7
 
 

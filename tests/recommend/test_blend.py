@@ -4,8 +4,8 @@ import pyarrow as pa
 import pytest
 from pyspark.sql import functions as F
 
-from icrt_spark.recommend import signals
-from icrt_spark.recommend.blend import MIN_DEPTH, blend
+from icrt_spark.recommend import blend, signals
+from icrt_spark.recommend.scoring import MIN_DEPTH
 
 WEIGHTS = {"cpi": 0.25, "vcp": 0.5, "lexical": 1.0, "links": 0.6, "issues": 0.4}
 
@@ -18,7 +18,9 @@ def scores(frame):
     return {(row.id, row.related_id): pytest.approx(row.score) for row in frame.collect()}
 
 
-def test_each_signal_is_scaled_within_its_list_and_the_parts_add_up(spark):
+@pytest.mark.parametrize("per_task", [10**6, 20])
+def test_each_signal_is_scaled_within_its_list_and_the_parts_add_up(spark, monkeypatch, per_task):
+    monkeypatch.setattr(blend, "PROPOSALS_A_TASK", per_task)
     deep = [("deep", f"w{n:03}", 1000.0 - n) for n in range(MIN_DEPTH + 9)]
     level = [("level", f"w{n:03}", 0.125) for n in range(MIN_DEPTH + 9)]
     given = {
@@ -27,8 +29,12 @@ def test_each_signal_is_scaled_within_its_list_and_the_parts_add_up(spark):
         "links": [("q", "d", 0.125), ("q", "d", 0.25), ("q", "a", 0.5)],
     }
     frames = {name: frame(spark, "id related_id score", rows) for name, rows in given.items()}
-    lists = {}
-    for row in sorted(blend(frames, WEIGHTS, 4).collect(), key=lambda row: row["rank"]):
+    documents = frame(spark, "id", [("q",), ("deep",), ("level",)])
+    rows, lists = blend.blend(frames, WEIGHTS, 4, documents, 3).collect(), {}
+    assert [row[:2] for row in rows] == [
+        (id, n) for id in ("deep", "level", "q") for n in (1, 2, 3, 4)
+    ]
+    for row in rows:
         assert row.score == pytest.approx(sum(row[name] for name in WEIGHTS))
         parts = {name: pytest.approx(row[name]) for name in WEIGHTS if row[name]}
         lists.setdefault(row.id, []).append((row.related_id, parts))
@@ -73,11 +79,3 @@ def test_a_small_issue_counts_more_and_a_huge_one_not_at_all(spark):
     found = scores(signals.issue_scores(members, documents).where("id < related_id"))
     in_three = dict.fromkeys(map(tuple, ["cd", "ce", "de"]), 1 / sqrt(2))
     assert found == {("a", "b"): 1} | in_three
-
-
-def test_vectors_lose_their_length(spark):
-    embeddings = frame(spark, "id vector", [("a", [3.0, -4.0]), ("zero", [0.0, 0.0])])
-    assert dict(signals.unit_length(embeddings).collect()) == {
-        "a": pytest.approx([0.6, -0.8]),
-        "zero": [0, 0],
-    }

@@ -31,7 +31,7 @@ def test_scripts_without_spaces_match_on_pairs_of_letters():
 
 def test_packed_bags_come_back_the_same():
     bags = Bags.of(pa.array(["red fish blue fish", "", "one fish"]))
-    again = Bags.unpack(pa.record_batch(bags.pack()))
+    again = Bags.unpack(pa.table(bags.pack()))
     assert (again.terms == bags.terms).all()
     assert (again.counts.toarray() == bags.counts.toarray()).all()
 

@@ -18,10 +18,18 @@ def test_few_candidates_are_searched_exactly_in_any_number_of_shards(spark, shar
     scores = vectors[:50] @ vectors.T
     np.fill_diagonal(scores, -np.inf)
     expected = {(a, b): scores[a, b] for a in range(50) for b in np.argsort(-scores[a])[:5]}
-    rows = nearest(frame(spark, vectors[:50]), frame(spark, vectors), 5, shard_rows).collect()
+    rows = nearest(
+        frame(spark, vectors[:50]), frame(spark, vectors), 5, shard_rows=shard_rows
+    ).collect()
     assert len(rows) == len(expected)
     found = {(int(row.id), int(row.related_id)): row.score for row in rows}
     assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_cosines_ignore_the_lengths(spark):
+    vectors = frame(spark, np.array([[3, -4], [30, 0], [0, 0]], np.float32))
+    found = nearest(vectors.limit(1), vectors, 2, by_cosine=True).collect()
+    assert {row.related_id: row.score for row in found} == pytest.approx({"0001": 0.6, "0002": 0})
 
 
 def test_fewer_candidates_than_asked_for(spark):
