@@ -42,6 +42,10 @@ JAVA_OPTIONS = (
     "-XX:+UseParallelGC",
     # Loading Spark's classes would otherwise set off several full collections.
     "-XX:MetaspaceSize=256m",
+    # Without the optimising compiler the default is 48 MB, which Spark's generated code overflows.
+    "-XX:ReservedCodeCacheSize=240m",
+    # A short run touches each page of its heap for the first time.
+    "-XX:+UseTransparentHugePages",
     # Keep the optimising compiler for the loops over rows: on the planner it is a net loss.
     "-XX:Tier4InvocationThreshold=200000",
     "-XX:Tier4MinInvocationThreshold=20000",

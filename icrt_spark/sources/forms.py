@@ -4,7 +4,7 @@ Each copy of a document is a form too. A work that is cited a million times stil
 so none is a hot key.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b, md5
 from itertools import islice
@@ -43,8 +43,7 @@ _LEARNED = pa.schema(
         ("joins", pa.string()),
     ]
 )
-# Between tasks, `shared` is the value by which forms are brought together next.
-PASSED = pa.schema([*STATED, *_LEARNED, ("shared", pa.string())])
+PASSED = pa.schema([*STATED, *_LEARNED])
 
 _BITS = {name: 1 << place for place, name in enumerate((*IDENTIFIERS, "key"))}
 _BATCH_ROWS = 10_000
@@ -141,19 +140,19 @@ def digest(content: Any) -> int:
     return int.from_bytes(hashed.digest(), signed=True)
 
 
-def read_forms(batches: Iterable[pa.RecordBatch]) -> Iterator[Form]:
-    """From batches of `STATED` or of `PASSED`."""
-    for batch in batches:
-        is_new = batch.num_columns == len(STATED)
-        columns = batch.columns if is_new else batch.columns[:-1]
-        yield from map(Form.stated if is_new else Form, *(c.to_pylist() for c in columns))
+def read_forms(rows: pa.Table) -> Iterator[Form]:
+    """From rows of `STATED`, or rows that begin with the columns of `PASSED`."""
+    make, schema = (Form, PASSED) if "key" in rows.column_names else (Form.stated, STATED)
+    for batch in rows.select(schema.names).to_batches(_BATCH_ROWS):
+        yield from map(make, *(column.to_pylist() for column in batch.columns))
 
 
-def write_forms(
-    forms: Iterable[Form], shared: Callable[[Form], str | None]
-) -> Iterator[pa.RecordBatch]:
-    values = attrgetter(*PASSED.names[:-1])
-    return to_batches(((*values(form), shared(form)) for form in forms), PASSED)
+def write_forms(forms: Iterable[Form]) -> pa.Table:
+    return to_rows(map(attrgetter(*PASSED.names), forms), PASSED)
+
+
+def to_rows(tuples: Iterable[tuple[Any, ...]], schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_batches(to_batches(tuples, schema), schema)
 
 
 def to_batches(rows: Iterable[tuple[Any, ...]], schema: pa.Schema) -> Iterator[pa.RecordBatch]:

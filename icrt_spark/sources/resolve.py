@@ -1,55 +1,46 @@
 """Raw articles, resolved into documents, works, citations and aliases."""
 
-import gc
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
 from functools import partial
-from math import ceil
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from icrt_spark.frames import materialize, spark_schema
+from icrt_spark.frames import materialize, whole_waves
+from icrt_spark.parcels import PARCELS, deliver, parcels
 from icrt_spark.settings.ingest import IngestSettings
-from icrt_spark.sources.forms import (
-    IDENTIFIERS,
-    PASSED,
-    STATED,
-    Form,
-    read_forms,
-    to_batches,
-    write_forms,
-)
-from icrt_spark.sources.identity import WORK, Round, hold_rounds, plan_rounds, to_works
+from icrt_spark.sources.citations import citations_of
+from icrt_spark.sources.forms import IDENTIFIERS, STATED
+from icrt_spark.sources.identity import WORK, Round, plan_rounds
+from icrt_spark.sources.meetings import enrol, finish, hold_first, next_hashes
+from icrt_spark.tasks import map_batches, map_partitions
 
 # The forms that one task holds at a time, at about 1 KB each.
 BLOCK_FORMS = 500_000
 
 _NAMING = (*IDENTIFIERS, "title", "year")
 _DETAILS = ("text", "words", "authors", "journal", "article_type", "license")
-_PLACES = {
-    "positions": "position",
-    "sentences": "sentence",
-    "paragraphs": "paragraph",
-    "sections": "section",
-}
 
 
 class Identified(NamedTuple):
     # Rows of `WORK`, with `excluded`.
     works: DataFrame
-    # The public tables, less the columns that wikis alone have.
+    # The public tables, less the columns that wikis alone have. `citations` is in order.
     documents: DataFrame
     citations: DataFrame
 
 
 def identify_articles(raw: DataFrame, settings: IngestSettings) -> Identified:
     excluded = F.col("is_notice") | F.col("retracted") & F.lit(settings.exclude_retracted)
-    works = materialize(_identify(_forms(raw, settings))).withColumn("excluded", excluded)
+    forms = materialize(_forms(raw, settings))
+    totals = forms.select(F.count("*"), F.sum("uses"), *map(F.count, IDENTIFIERS))
+    ((total, uses, *counts),) = totals.collect()
+    rounds = plan_rounds([kind for kind, count in zip(IDENTIFIERS, counts, strict=True) if count])
+    works = materialize(_identify(forms, total, rounds)).withColumn("excluded", excluded)
     documents = works.where(F.col("copy").isNotNull())
-    return Identified(works, _documents(raw, documents), _citations(raw, works, documents))
+    return Identified(works, _documents(raw, documents), citations_of(raw, works, uses))
 
 
 def cited_works_and_aliases(works: DataFrame, citations: DataFrame) -> tuple[DataFrame, DataFrame]:
@@ -112,43 +103,20 @@ def _identifier(public_id: Column, kind: str) -> Column:
     return F.when(public_id.startswith(f"{kind}:"), F.regexp_replace(public_id, r"^\w+:", ""))
 
 
-def _identify(forms: DataFrame) -> DataFrame:
+def _identify(forms: DataFrame, total: int, rounds: list[Round]) -> DataFrame:
     """A row of `WORK` for each work. Forms that fit in one task stay there for all the rounds."""
-    forms = materialize(forms)
-    ((total, *counts),) = forms.select(F.count("*"), *map(F.count, IDENTIFIERS)).collect()
-    rounds = plan_rounds([kind for kind, count in zip(IDENTIFIERS, counts, strict=True) if count])
-    blocks = ceil(total / BLOCK_FORMS)
-    if blocks == 1:
-        return forms.coalesce(1).mapInArrow(partial(_finish, rounds), spark_schema(WORK))
-    # A form with nothing to share goes by its digest, so null is no hot key.
-    place = F.coalesce("shared", F.col("digest").cast("string"))
-    meetings = [*(round_.shared for round_ in rounds), Form.work_id]
-    for held, shared in zip([[], *([round_] for round_ in rounds)], meetings, strict=True):
-        forms = forms.mapInArrow(partial(_pass_on, held, shared), spark_schema(PASSED))
-        forms = forms.repartition(blocks, place)
-    return forms.mapInArrow(partial(_finish, []), spark_schema(WORK))
+    if total <= BLOCK_FORMS:
+        return map_partitions(forms.coalesce(1), lambda rows: [finish(rows, rounds)], WORK)
+    blocks = whole_waves(forms, total, BLOCK_FORMS)
 
+    def passed_on(rows: pa.Table, by: Callable[..., pa.Table], turn: int) -> Iterator[pa.Table]:
+        rows = by(rows, rounds[turn:])
+        yield parcels(rows, next_hashes(rows) % blocks)
 
-def _pass_on(
-    rounds: list[Round], shared: Callable[[Form], str | None], batches: Iterable[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    with _gc_paused():
-        yield from write_forms(hold_rounds(read_forms(batches), rounds), shared)
-
-
-def _finish(rounds: list[Round], batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    with _gc_paused():
-        yield from to_batches(to_works(hold_rounds(read_forms(batches), rounds)), WORK)
-
-
-@contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Forms hold no cycles, and searching a block of them for any would take half the time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
+    passed = map_batches(forms, partial(passed_on, by=enrol, turn=0), PARCELS)
+    for turn in range(len(rounds)):
+        passed = deliver(blocks, partial(passed_on, by=hold_first, turn=turn), PARCELS, passed)
+    return deliver(blocks, lambda rows: [finish(rows)], WORK, passed)
 
 
 def _documents(raw: DataFrame, documents: DataFrame) -> DataFrame:
@@ -156,29 +124,6 @@ def _documents(raw: DataFrame, documents: DataFrame) -> DataFrame:
     # Two files may hold the very same copy.
     return documents.join(details.distinct(), "copy").select(
         *_NAMING, *_DETAILS, "retracted", "excluded"
-    )
-
-
-def _citations(raw: DataFrame, works: DataFrame, documents: DataFrame) -> DataFrame:
-    # Zipping two fields spares reading the titles again.
-    listed = F.arrays_zip(F.col("references.digest"), F.col("references.mentions"))
-    references = raw.select(
-        F.col("digest").alias("copy"), F.inline(listed).alias("digest", "mentions")
-    )
-    named = works.select(F.col("id").alias("work_id"), F.explode("forms").alias("digest"))
-    mentions = F.sort_array(F.array_distinct(F.flatten(F.collect_list("mentions"))))
-    return (
-        references.join(named, "digest")
-        .repartition("copy")
-        .join(documents.select("copy", F.col("id").alias("doc_id")), "copy")
-        .where(F.col("doc_id") != F.col("work_id"))
-        .groupBy("copy", "doc_id", "work_id")
-        .agg(mentions.alias("mentions"))
-        .select(
-            "doc_id",
-            "work_id",
-            *(F.col(f"mentions.{field}").alias(name) for name, field in _PLACES.items()),
-        )
     )
 
 

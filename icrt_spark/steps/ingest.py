@@ -126,7 +126,7 @@ def _resolve_articles(
 ) -> None:
     identified, documents, citations = identify_articles(raw, settings.ingest)
     _check_shrinkage(corpus, documents, settings.ingest.max_shrink)
-    citation_count = corpus.write(CITATIONS, citations)
+    citation_count = corpus.write(CITATIONS, citations, is_sorted=True)
     works, aliases = cited_works_and_aliases(identified, corpus.read(CITATIONS))
     corpus.write(ALIASES, aliases, is_sorted=True)
     _write_documents(corpus, documents)

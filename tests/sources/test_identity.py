@@ -1,9 +1,11 @@
 from random import Random
 
+import pyarrow as pa
 import pytest
 
-from icrt_spark.sources.forms import Form, digest, read_forms, write_forms
-from icrt_spark.sources.identity import hold_rounds, plan_rounds, to_works
+from icrt_spark.sources.forms import STATED, Form, digest, write_forms
+from icrt_spark.sources.identity import Work, hold_rounds, plan_rounds, to_works
+from icrt_spark.sources.meetings import enrol, finish, hold_first, next_hashes
 from icrt_spark.sources.titles import title_key
 
 DOSING = "Velorafin dosing in carriers of a rare allele"
@@ -229,14 +231,17 @@ def test_neither_order_nor_blocks_change_the_works(seed):
         {name: random.choice(options) for name, options in values.items() if random.random() < 0.4}
         for _ in range(25)
     ]
-    forms = forms_of(statements)
-    for round_ in plan_rounds():
-        random.shuffle(forms)
-        blocks = {}
-        for form in read_forms(write_forms(forms, round_.shared)):
-            blocks.setdefault(digest(round_.shared(form)) % 7, []).append(form)
-        forms = [form for block in blocks.values() for form in hold_rounds(block, [round_])]
-    assert {work.id: work for work in to_works(forms)} == works(*statements)
+    rounds = plan_rounds()
+    forms = enrol(write_forms(forms_of(statements)).select(STATED.names), rounds)
+
+    def blocks():
+        shuffled = forms.take(random.sample(range(len(forms)), len(forms)))
+        return (shuffled.filter(next_hashes(shuffled) % 7 == block) for block in range(7))
+
+    for turn in range(len(rounds)):
+        forms = pa.concat_tables(hold_first(block, rounds[turn:]) for block in blocks())
+    found = [Work(**row) for block in blocks() for row in finish(block).to_pylist()]
+    assert sorted(found) == sorted(works(*statements).values())
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ from icrt_spark.lake.tables.ingest import (
 )
 from icrt_spark.pipeline import run_step
 from icrt_spark.settings import load_settings
-from icrt_spark.sources import resolve, scan, vocabulary
+from icrt_spark.sources import citations, resolve, scan, vocabulary
 from icrt_spark.steps import ingest
 from tests.sources.mirror import jats, publish_inventory, put_article
 
@@ -195,6 +195,7 @@ def test_an_incremental_ingest_equals_a_fresh_one_of_other_files_in_many_tasks(
     monkeypatch.setattr(scan, "DRIVER_FILES", 2)
     monkeypatch.setattr(scan, "SMALLEST_TASK_BYTES", 1)
     monkeypatch.setattr(resolve, "BLOCK_FORMS", 25)
+    monkeypatch.setattr(citations, "REFERENCES_A_TASK", 15)
     monkeypatch.setattr(vocabulary, "BLOCK_CITATIONS", 5)
     run(spark, tmp_path)
 
