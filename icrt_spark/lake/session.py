@@ -22,6 +22,8 @@ DEFAULTS = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
+    # One step generates several hundred classes, and the next reuses many of them.
+    "spark.sql.codegen.cache.maxEntries": "2000",
     "spark.checkpoint.compress": "true",
     "spark.cleaner.referenceTracking.cleanCheckpoints": "true",
     # Each costs a job or a stack walk for every write or column, and nothing here reads them.
@@ -35,6 +37,10 @@ LOCAL_DEFAULTS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
     "spark.log.level": "FATAL",
+    # Each copy of the session that Delta makes would get a class loader, and compile anew.
+    "spark.sql.artifact.isolation.enabled": "false",
+    # Every sort and aggregation of every task clears a page, by default of 64 MB.
+    "spark.buffer.pageSize": "8m",
     "spark.databricks.delta.snapshotPartitions": "1",
     "spark.sql.shuffle.partitions": str(4 * (os.cpu_count() or 1)),
 }
@@ -55,6 +61,7 @@ JAVA_OPTIONS = (
 # For a few hundred documents, where no loop runs long enough to repay its compilation.
 SMALL_INPUT_SETTINGS = {
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+    "spark.sql.codegen.wholeStage": "false",
     "spark.sql.shuffle.partitions": "2",
 }
 
