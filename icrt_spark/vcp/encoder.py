@@ -14,9 +14,9 @@ from icrt_spark.errors import PlatformError
 # Activations of a CPU batch this size stay in cache; a GPU needs more to be kept busy.
 BATCH_TOKENS = {"cpu": 2048, "cuda": 32_768}
 
-# Threads wait for each other by spinning. With one on every core, a busy JVM beside them makes an
-# epoch twenty times as long.
-torch.set_num_threads(min(torch.get_num_threads(), max(1, (os.cpu_count() or 1) // 2)))
+if os.environ.get("OMP_WAIT_POLICY") != "PASSIVE":
+    # Threads that spin while they wait must leave cores free.
+    torch.set_num_threads(min(torch.get_num_threads(), max(1, (os.cpu_count() or 1) // 2)))
 
 
 def half_precision(device: torch.device) -> torch.dtype | None:

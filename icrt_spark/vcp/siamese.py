@@ -57,21 +57,21 @@ class Siamese(Model):
             parameter.zero_()
         self.distance.start_at(sample.target.nanmedian().nan_to_num(FARTHEST / 2))
 
-    def embed(self, texts: Texts, as_unseen: bool = False) -> Tensor:
-        """`as_unseen` hides what a training text would not have if it were new to the model.
+    def embed(self, texts: Texts, unseen: int = 0) -> Tensor:
+        """The first `unseen` texts lose what they would not have if they were new to the model.
 
-        Its rare terms have vectors only because it was trained on. An anchor that keeps them finds
-        its partners from memory, and the model learns little about texts that nobody has cited.
+        A rare term has a vector only because its text was trained on. An anchor that keeps it
+        finds its partners from memory, and the model learns little about texts that nobody cites.
         """
         terms = self.vocabulary(texts.terms)
         kept = terms > 0
         frozen = functional.normalize(texts.vectors.float(), dim=2).flatten(1)
         frozen = frozen * texts.vectors.shape[2] ** 0.5
-        if as_unseen:
-            others = self.vocabulary.counts[terms] - 1
+        if unseen:
+            others = self.vocabulary.counts[terms[:unseen]] - 1
             chance = (1 - TERM_DROPOUT) * others / (RARE + others)
-            kept &= torch.rand_like(chance) < chance
-            frozen = functional.dropout(frozen, VECTOR_DROPOUT)
+            kept[:unseen] &= torch.rand_like(chance) < chance
+            frozen[:unseen] = functional.dropout(frozen[:unseen], VECTOR_DROPOUT)
         sizes = kept.sum(1)
         bag = self.terms(terms[kept], sizes.cumsum(0) - sizes) / sizes.clamp(min=1).sqrt()[:, None]
         hidden = functional.gelu(self.hidden(torch.cat([frozen, bag], 1)))
@@ -88,8 +88,9 @@ class Siamese(Model):
         """
         anchors, a = batch.a.unique(return_inverse=True)
         partners, b = batch.b.unique(return_inverse=True)
-        queries = self.embed(batch.texts[anchors], as_unseen=True)
-        candidates = self.embed(batch.texts[partners])
+        # In one pass, since each would fill a gradient as large as the whole vocabulary.
+        vectors = self.embed(batch.texts[torch.cat([anchors, partners])], unseen=len(anchors))
+        queries, candidates = vectors.tensor_split([len(anchors)])
 
         # A work with many rows is a negative in many batches; take that out (Yi et al. 2019).
         rows = torch.empty_like(partners).scatter(0, b, batch.b_rows.long())
