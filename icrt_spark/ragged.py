@@ -1,5 +1,7 @@
 """Lists of numbers of unequal length, as flat arrays and as Arrow columns."""
 
+from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +15,11 @@ class Ragged(NamedTuple):
 
     starts: np.ndarray
     values: np.ndarray
+
+    @classmethod
+    def of(cls, lists: Sequence[Collection[int]]) -> "Ragged":
+        lengths = np.fromiter(map(len, lists), np.int64)
+        return cls(starts_of(lengths), np.fromiter(chain.from_iterable(lists), np.int64))
 
     @property
     def lengths(self) -> np.ndarray:

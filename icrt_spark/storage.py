@@ -62,7 +62,7 @@ def open_text(uri: str | Path) -> Iterator[TextIO]:
         with fs.open(path, "rb", compression="infer") as stream:
             yield io.TextIOWrapper(stream, encoding="utf-8-sig", newline="")
     except UnicodeDecodeError as error:
-        raise InputError(f"{uri} is not UTF-8 text. Save it as UTF-8.") from error
+        raise InputError(f"{uri} is not UTF-8 text. Save it as UTF-8, or 'CSV UTF-8'.") from error
     except (OSError, EOFError) as error:
         raise InputError(f"Cannot read {uri}: {error}") from error
 

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from icrt_spark.matrices import incidence
+from icrt_spark.ragged import Ragged
+
 Clusters = Iterable[Collection[str]]
 
 _ROWS_AT_ONCE = 2048  # Bounds the article-by-article products.
@@ -83,10 +86,7 @@ def paired_t_test(before: BCubed, after: BCubed) -> dict[str, float | bool]:
 
 def _memberships(clusters: Clusters, rows: dict[str, int]) -> sparse.csr_array:
     members = [[rows[article] for article in set(c) if article in rows] for c in clusters]
-    indices = np.fromiter((row for cluster in members for row in cluster), np.int64)
-    bounds = np.cumsum([0, *map(len, members)])
-    shape = (len(rows), len(members))
-    return sparse.csc_array((np.ones(len(indices)), indices, bounds), shape).tocsr()
+    return incidence(Ragged.of(members), len(rows), np.float64).T.tocsr()
 
 
 def _clusters_shared(memberships: sparse.csr_array, block: slice) -> sparse.csr_array:

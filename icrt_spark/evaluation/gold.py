@@ -1,7 +1,6 @@
 """Clusters from a file: two columns, or a download of the Comparative Toxicogenomics Database."""
 
 import logging
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -72,7 +71,7 @@ def resolve_ids(ids: set[str], snapshot: Snapshot) -> dict[str, str]:
 
 def article_id(cell: str) -> str:
     """The public id that a cell spells, or else the cell: a wiki's ids are its titles."""
-    return public_id(unicodedata.normalize("NFKC", cell)) or cell
+    return public_id(cell) or cell
 
 
 def distinct_groups(clusters: NamedClusters) -> NamedClusters:

@@ -6,9 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from icrt_spark.evaluation.bcubed import BCubed, bcubed
-from icrt_spark.issues.candidates import (
-    Coupled,
-)
+from icrt_spark.issues.candidates import Coupled
 from icrt_spark.issues.focus import find_issues
 from icrt_spark.issues.ibs import STRONG, Pairs, score_pairs
 from icrt_spark.issues.leiden import leiden
@@ -16,7 +14,7 @@ from icrt_spark.issues.loading import LoadedArticles
 from icrt_spark.issues.local import all_candidates, couple_all
 from icrt_spark.issues.merging import Clusters, merge_pairs
 from icrt_spark.issues.systems import RelatedArticles, Systems, thresholded
-from icrt_spark.ragged import Ragged, grouped, starts_of
+from icrt_spark.ragged import Ragged, grouped
 from icrt_spark.settings.cluster import ClusterSettings
 
 
@@ -53,9 +51,7 @@ class Trial:
 
     def numbered(self, clusters: Iterable[Collection[str]]) -> Ragged:
         rows = {id: row for row, id in enumerate(self.articles.ids)}
-        lists = [[rows[id] for id in ids if id in rows] for ids in clusters]
-        values = np.array([row for listed in lists for row in listed], np.int64)
-        return Ragged(starts_of(np.array([len(listed) for listed in lists])), values)
+        return Ragged.of([[rows[id] for id in ids if id in rows] for ids in clusters])
 
     def preclusters(self, settings: ClusterSettings) -> Ragged:
         if settings.precluster != "leiden":

@@ -38,6 +38,8 @@ class Articles:
     # The N of Equation 9, which counts excluded documents too.
     citing: int
     vocabulary: "Broadcast[Vocabulary]"
+    # The `term` and `display` of the same terms.
+    spellings: "Broadcast[pa.Table]"
 
     @property
     def numbers(self) -> DataFrame:
@@ -53,7 +55,9 @@ def profile_articles(
     documents: DataFrame, citations: DataFrame, works: DataFrame, terms: DataFrame, size: int
 ) -> Articles:
     """The documents that cite something and are not excluded. `size` counts `citations`."""
-    vocabulary = terms.sparkSession.sparkContext.broadcast(capped_vocabulary(terms))
+    context, (commonest, other_irf) = terms.sparkSession.sparkContext, commonest_terms(terms)
+    vocabulary = context.broadcast(Vocabulary.of(commonest, other_irf))
+    spellings = context.broadcast(commonest.select(["term", "display"]))
 
     def encode(works: pa.Table) -> Iterator[pa.Table]:
         yield encode_works(works, vocabulary.value)
@@ -68,12 +72,12 @@ def profile_articles(
     numbers = numbered(included, "doc_id", "n").select("doc_id", F.col("n").cast("int").alias("n"))
     frame = materialize(packed.join(numbers, "doc_id", "left").withColumnRenamed("n", "article"))
     citing, count = frame.agg(F.count("*"), F.count("article")).collect()[0]
-    return Articles(frame.where(F.isnotnull("article")), count, citing, vocabulary)
+    return Articles(frame.where(F.isnotnull("article")), count, citing, vocabulary, spellings)
 
 
-def capped_vocabulary(terms: DataFrame) -> Vocabulary:
-    terms = terms.select("term", "irf", "idf")
-    if terms.count() <= MOST_TERMS:
-        return Vocabulary.of(terms.toArrow())
-    commonest = terms.orderBy("irf", "idf", "term").limit(MOST_TERMS).toArrow()
-    return Vocabulary.of(commonest, other_irf=terms.agg(F.max("irf")).collect()[0][0])
+def commonest_terms(terms: DataFrame) -> tuple[pa.Table, float]:
+    """Up to MOST_TERMS rows of `terms`, and the IRF of any others."""
+    count, rarest = terms.agg(F.count("*"), F.max("irf")).collect()[0]
+    if count <= MOST_TERMS:
+        return terms.toArrow(), 0.0
+    return terms.orderBy("irf", "idf", "term").limit(MOST_TERMS).toArrow(), rarest

@@ -15,10 +15,11 @@ from pyspark.sql import functions as F
 
 from icrt_spark.frames import materialize, whole_waves
 from icrt_spark.issues.articles import Articles
-from icrt_spark.issues.candidates import candidate_pairs, incidence, products
+from icrt_spark.issues.candidates import candidate_pairs
 from icrt_spark.issues.ibs import score_pairs
 from icrt_spark.issues.parts import Parts
 from icrt_spark.issues.profiles import Profiles
+from icrt_spark.matrices import incidence, products
 from icrt_spark.parcels import PARCELS, deliver, parcels
 from icrt_spark.ragged import Ragged, distinct, grouped, unpacked, whole
 from icrt_spark.tasks import map_batches, map_blocks

@@ -10,7 +10,6 @@ No list is long, so an article's candidates do not grow in number with the corpu
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from numba import njit
 from scipy import sparse
 
 from icrt_spark.issues.profiles import Profiles, Vocabulary
+from icrt_spark.matrices import incidence, products
 from icrt_spark.ragged import Ragged, first_of_each, starts_of
 
 HUBS = 8
@@ -28,8 +28,6 @@ LONGEST_TERM_LIST = 100
 PIECE = 20
 # What a list adds to a pair. The sum shows how many lists of each kind the two share.
 TERM_PAIR, HUB_PAIR, WORK = 1, 1 << 7, 1 << 12
-# Entries of a sparse product that are formed at once.
-MOST_PRODUCTS = 4_000_000
 
 # An article's claim to be on the list `key`. `topic` stands for its two most marking terms.
 ENTRY = np.dtype(
@@ -142,21 +140,6 @@ def candidate_pairs(
     for span, shared in products(matrix[left], matrix[right].T.tocsr()):
         first, second = np.repeat(left[span], np.diff(shared.indptr)), right[shared.indices]
         yield (first[first < second], second[first < second]) if once else (first, second)
-
-
-def incidence(lists: Ragged, columns: int) -> sparse.csr_array:
-    ones = np.ones(len(lists.values), np.int64)
-    return sparse.csr_array((ones, lists.values, lists.starts), (len(lists.starts) - 1, columns))
-
-
-def products(
-    left: sparse.csr_array, right: sparse.csr_array
-) -> Iterator[tuple[slice, sparse.csr_array]]:
-    """`left @ right`, a bounded span of rows at a time."""
-    before = starts_of(np.diff(right.indptr)[left.indices])[left.indptr[:-1]]
-    firsts = np.flatnonzero(np.diff(before // MOST_PRODUCTS, prepend=-1))
-    for start, end in pairwise([*firsts, len(before)]):
-        yield slice(start, end), left[start:end] @ right
 
 
 def _marking_terms(profiles: Profiles, vocabulary: Vocabulary, citing: int) -> Ragged:

@@ -9,7 +9,6 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from icrt_spark.frames import materialize
-from icrt_spark.issues.articles import MOST_TERMS
 from icrt_spark.issues.evidence import explain
 from icrt_spark.issues.graph import ArticleGraph
 from icrt_spark.issues.labels import Title, label
@@ -40,13 +39,11 @@ def describe(
     ranked: DataFrame,
     graph: ArticleGraph,
     documents: DataFrame,
-    terms: DataFrame,
     synonyms: Synonyms | None,
 ) -> tuple[DataFrame, DataFrame]:
     """An issue goes to the part of its first article, and a part gets each article once."""
     vocabulary, citing = graph.articles.vocabulary, graph.articles.citing
-    commonest = terms.orderBy("irf", "idf", "term").limit(MOST_TERMS).select("term", "display")
-    spellings = terms.sparkSession.sparkContext.broadcast(commonest.toArrow())
+    spellings = graph.articles.spellings
 
     def describe_part(rows: pa.Table) -> Iterator[pa.Table]:
         issues = rows.filter(rows["rank"].is_valid())

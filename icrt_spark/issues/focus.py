@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from icrt_spark.issues.linkage import average_linkage, nearest
-from icrt_spark.issues.vectors import ArticleVectors, counted
+from icrt_spark.issues.vectors import ArticleVectors
+from icrt_spark.matrices import counted
 from icrt_spark.ragged import Ragged, first_of_each
 from icrt_spark.settings.focus import FocusSettings
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from icrt_spark.issues.candidates import incidence
 from icrt_spark.issues.ibs import Pairs
 from icrt_spark.issues.refsim import SCALE, inner
+from icrt_spark.matrices import incidence
 from icrt_spark.ragged import Ragged, distinct, grouped, starts_of
 
 _LOW = 0xFFFFFFFF

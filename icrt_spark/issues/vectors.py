@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from icrt_spark.issues.profiles import Profiles, Vocabulary
-from icrt_spark.ragged import Ragged, first_of_each, starts_of, whole
+from icrt_spark.matrices import counted, strongest, unit_rows
+from icrt_spark.ragged import Ragged, starts_of, whole
 from icrt_spark.text.columns import tokenize
 from icrt_spark.text.terms import Synonyms
 
@@ -74,35 +75,6 @@ def term_numbers(lists: pa.Array, vocabulary: Vocabulary) -> Ragged:
 def work_hashes(rows: pa.Table) -> np.ndarray:
     """Each article as the profiles of those that cite it name it."""
     return pd.util.hash_array(rows["doc_id"].to_numpy(), categorize=False).view(np.int64)
-
-
-def counted(lists: Ragged, columns: int) -> sparse.csr_array:
-    ones = np.ones(len(lists.values), np.float32)
-    counts = sparse.csr_array((ones, lists.values, lists.starts), (len(lists.lengths), columns))
-    counts = counts.copy()  # Adding up the repeats sorts the values in place.
-    counts.sum_duplicates()
-    return counts
-
-
-def strongest(matrix: sparse.sparray, count: int) -> sparse.csr_array:
-    """Keep each row's `count` largest positive entries; in a tie, the earlier columns."""
-    matrix = sparse.csr_array(matrix, dtype=np.float32)
-    matrix.sort_indices()
-    owners = Ragged(matrix.indptr, matrix.data).owners
-    # Positive floats sort as their bits do, so one sort of integers ranks every row.
-    bits = np.maximum(matrix.data, 0).view(np.int32)
-    order = np.argsort((owners << 32) - bits, kind="stable")
-    keep = np.zeros(matrix.nnz, bool)
-    keep[order[first_of_each(owners, count)]] = True
-    keep &= bits > 0
-    starts, columns = Ragged(matrix.indptr, matrix.indices).where(keep)
-    return sparse.csr_array((matrix.data[keep], columns, starts), matrix.shape)
-
-
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    lengths = np.sqrt((matrix * matrix).sum(axis=1))
-    scale = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
-    return sparse.csr_array(sparse.diags_array(scale) @ matrix, dtype=np.float32)
 
 
 def _works(profiles: Profiles, own: np.ndarray, own_weight: float) -> sparse.csr_array:

@@ -3,7 +3,6 @@
 import re
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import chain
 from string import punctuation
 from typing import NamedTuple
 
@@ -34,8 +33,7 @@ class Bags(NamedTuple):
         lists = pc.ascii_split_whitespace(texts.fill_null(""))
         words = pc.ascii_trim(lists.flatten(), punctuation).dictionary_encode()
         keys = list(map(_keys, words.dictionary.to_pylist()))
-        starts = np.cumsum([0, *map(len, keys)])
-        flat = np.fromiter(chain.from_iterable(keys), np.int64)
+        starts, flat = Ragged.of(keys)
         by_word = cls.listed(starts, flat, np.ones(len(flat), np.float32))
         ones = np.ones(len(words), np.float32)
         shape = len(texts), len(keys)

@@ -41,7 +41,7 @@ def blend(
     )
     proposed = reduce(DataFrame.union, marked).where(F.col("id") != F.col("related_id"))
     tasks = whole_waves(documents, count * depth_for(top), PROPOSALS_A_TASK)
-    ranges = Ranges.of(documents, "id", tasks)
+    ranges = Ranges.of(documents.select("id"), "id", tasks)
 
     def post(rows: pa.Table) -> Iterator[pa.Table]:
         yield parcels(rows, ranges.block_of(rows["id"]))

@@ -131,9 +131,9 @@ def _posting_lists(postings: pa.Table, wanted: pa.Table) -> Iterator[pa.Table]:
     lists = pa.table({"term": terms, "members": members, "weights": weights})
     wanted = wanted.append_column("row", pc.index_in(wanted["term"], pa.array(terms))).drop_null()
     by_block = grouped(wanted["block"].to_numpy(), wanted["row"].to_numpy(), 0)
-    for block in np.flatnonzero(by_block.lengths):
+    for block in np.flatnonzero(by_block.lengths).tolist():
         chosen = distinct(by_block.row(block))
-        yield parcels(lists.take(chosen), np.full(len(chosen), block))
+        yield parcels(lists.take(chosen), block)
 
 
 def _searched(lists: pa.Table, queries: pa.Table, top: int) -> Iterator[pa.Table]:

@@ -4,7 +4,7 @@
 each work that may be in one.
 """
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 # One of n links, or one of n others in an issue, scores 1 / sqrt(n). Past these sizes that is too
@@ -28,24 +28,30 @@ def listed_cpi(
     """From each work `a`'s partners `b`."""
     pairs = lists.select(F.col("a").alias("id"), F.col("b").alias("related_id"), "cpi")
     score = (F.col("cpi") / F.pow("cited_by", damping)).cast("float")
-    return _usable(pairs, documents, works).select("id", "related_id", score.alias("score"))
+    related = works.select(F.col("id").alias("related_id"), "cited_by")
+    usable = pairs.join(documents, "id", "left_semi").join(related, "related_id", "inner")
+    return usable.select("id", "related_id", score.alias("score"))
 
 
 def link_scores(citations: DataFrame, documents: DataFrame, works: DataFrame) -> DataFrame:
     """The documents that cite a document, and the works that it cites."""
     citing = citations.select(F.col("doc_id").alias("id"), F.col("work_id").alias("related_id"))
-    links = _usable(citing, documents, works).withColumn(
-        "cites", F.count("*").over(Window.partitionBy("id"))
+    listed = documents.select(F.col("id").alias("related_id"), F.lit(True).alias("is_listed"))
+    related = works.select(F.col("id").alias("related_id"), "cited_by").join(
+        listed, "related_id", "left"
     )
-    outgoing = links.where(F.col("cites") <= MAX_LINKS).select(
-        "id", "related_id", (OUTGOING / F.sqrt("cites")).alias("score")
-    )
-    incoming = links.where(F.col("cited_by") <= MAX_LINKS).select(
-        F.col("related_id").alias("id"),
-        F.col("id").alias("related_id"),
-        (1 / F.sqrt("cited_by")).alias("score"),
-    )
-    return outgoing.union(incoming.join(documents, "id", "left_semi"))
+    # In this order, the shuffle of the second join serves the window too.
+    links = citing.join(related, "related_id", "inner").join(documents, "id", "left_semi")
+    links = links.withColumn("cites", F.count("*").over(Window.partitionBy("id")))
+
+    def link(of: str, to: str, among: str, weight: float) -> Column:
+        score = (weight / F.sqrt(among)).alias("score")
+        proposal = F.struct(F.col(of).alias("id"), F.col(to).alias("related_id"), score)
+        return F.when(F.col(among) <= MAX_LINKS, proposal)
+
+    outgoing = link("id", "related_id", "cites", OUTGOING)
+    incoming = F.when(F.col("is_listed"), link("related_id", "id", "cited_by", 1))
+    return links.select(F.inline(F.array(outgoing, incoming))).where(F.col("id").isNotNull())
 
 
 def issue_scores(members: DataFrame, documents: DataFrame) -> DataFrame:
@@ -61,8 +67,3 @@ def issue_scores(members: DataFrame, documents: DataFrame) -> DataFrame:
     return issues.select(F.explode("ids").alias("id"), "ids", score.alias("score")).select(
         "id", F.explode("ids").alias("related_id"), "score"
     )
-
-
-def _usable(pairs: DataFrame, documents: DataFrame, works: DataFrame) -> DataFrame:
-    related = works.select(F.col("id").alias("related_id"), "cited_by")
-    return pairs.join(documents, "id", "left_semi").join(related, "related_id", "inner")

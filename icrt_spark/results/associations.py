@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from icrt_spark.matrices import unit_rows
+
 # A softmax fit to the pharmacogenomics articles of 2013-2022, and the associations known before.
 TEXT, REFERENCES, NAME_IN_TEXT, NAME_IN_REFERENCES = 0.17, 0.14, 0.44, 0.25
 
@@ -61,9 +63,9 @@ class Associations:
 
         text, references, _ = self.vectors(known)
         weights = np.array([rareness.get(work, log2(len(known) + 1)) for work in self._works])
-        self._known = (text, _unit(references.multiply(weights)))
+        self._known = (text, unit_rows(references.multiply(weights), float))
         self._members = _matrix([dict.fromkeys(ids, 1.0) for ids in members], _numbers(self._ids))
-        self._centroids = [_unit(self._members @ side) for side in self._known]
+        self._centroids = [unit_rows(self._members @ side, float) for side in self._known]
         self._parts = _matrix([self._weighted(set(part)) for part in parts], self._term_numbers)
         numbers = _numbers(list(parts.values()))
         # Rows of norm 1, squared, average over a name's parts.
@@ -126,11 +128,6 @@ def _matrix(rows: Sequence[dict[str, float]], columns: Mapping[str, int]) -> spa
         values += (value / norm for _, value in kept)
         starts.append(len(indices))
     return sparse.csr_array((values, indices, starts), (len(rows), len(columns)), float)
-
-
-def _unit(rows: sparse.sparray) -> sparse.csr_array:
-    norms = np.sqrt(rows.power(2).sum(axis=1))
-    return rows.multiply(1 / np.where(norms, norms, 1)[:, None]).tocsr()
 
 
 def _strongest(rows: sparse.csr_array, names: Sequence[str], count: int) -> list[list[str]]:

@@ -1,7 +1,6 @@
 """What a curator already has: an id list, a gold file or a CTD download."""
 
 import logging
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -10,6 +9,7 @@ from icrt_spark.evaluation.gold import NamedClusters, read_gold
 from icrt_spark.lake.snapshot import Snapshot
 from icrt_spark.lake.tables.ingest import ALIASES, DOCUMENTS, WORKS
 from icrt_spark.results.reading import rows_with
+from icrt_spark.sources.id_list import best_id, id_columns, ids_in
 from icrt_spark.sources.identifiers import public_id
 from icrt_spark.text.sheets import read_rows
 
@@ -61,7 +61,7 @@ def _id_list(uri: str) -> Iterator[str] | None:
     if not wide or (len(wide) == 1 and all(map(public_id, wide[0]))):
         return (id for row in chain(head, rows) for cell in row for id in _ids_in(cell))
     headings = [cell.casefold() for cell in wide[0]]
-    columns = [(kind, headings.index(kind)) for kind in ID_HEADINGS if kind in headings]
+    columns = id_columns(wide[0], ID_HEADINGS)
     is_table = "title" in headings or "year" in headings or len(columns) == len(headings)
     if not (columns and is_table) or "cluster" in headings:
         return None
@@ -69,16 +69,12 @@ def _id_list(uri: str) -> Iterator[str] | None:
     return filter(None, (_id_of(row, columns) for row in below))
 
 
-def _id_of(row: list[str], columns: list[tuple[str, int]]) -> str | None:
+def _id_of(row: list[str], columns: dict[str, int]) -> str | None:
     """The row's best id, or else what stands in its place."""
-    cells = [(kind, row[at]) for kind, at in columns if at < len(row) and row[at]]
-    ids = (public_id(f"{kind}:{cell}") or public_id(cell) for kind, cell in cells)
-    return next(filter(None, chain(ids, (cell for _, cell in cells))), None)
+    cells = (row[at] for at in columns.values() if at < len(row))
+    return best_id(row, columns) or next(filter(None, cells), None)
 
 
 def _ids_in(cell: str) -> list[str]:
     """A cell is one id, or several. One that is neither may be a page title, or a heading."""
-    several = [public_id(part) for part in re.split(r"[\s,;|]+", cell) if part]
-    if several and all(several):
-        return list(filter(None, several))
-    return [] if cell.casefold() in ID_HEADINGS else [public_id(cell) or cell]
+    return ids_in(cell) or ([] if cell.casefold() in ID_HEADINGS else [public_id(cell) or cell])

@@ -19,13 +19,12 @@ from icrt_spark.errors import SettingsError
 from icrt_spark.lake.catalog import Lake
 from icrt_spark.lake.snapshot import Snapshot
 from icrt_spark.lake.tables import PUBLIC_TABLES
-from icrt_spark.parcels import from_bytes, to_bytes
+from icrt_spark.parcels import PARCELS, opened, parcels
 from icrt_spark.storage import hadoop_uri
 from icrt_spark.tasks import map_batches
 
 # Statements that only read, though they are not queries.
 INSPECTION = re.compile(r"(?:show|desc|describe|explain)\b", re.I)
-PACKED = pa.schema({"rows": pa.binary()})
 SESSION = {
     # The corpora's names must never reach a metastore that other people share.
     "spark.sql.catalogImplementation": "in-memory",
@@ -82,11 +81,11 @@ def stream(result: DataFrame) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     schema = to_arrow_schema(result.toDF(*names).schema)
     # Spark cannot pass a column with a dot in its name to Python.
     plain = result.toDF(*(f"c{place}" for place in range(len(names))))
-    packed = map_batches(plain, lambda rows: [pa.table({"rows": [to_bytes(rows)]})], PACKED)
+    packed = map_batches(plain, lambda rows: [parcels(rows)], PARCELS)
     return schema, (
         batch
         for row in packed.toLocalIterator(prefetchPartitions=True)
-        for batch in from_bytes(row.rows).rename_columns(names).cast(schema).to_batches()
+        for batch in opened([pa.scalar(row.parcel)]).rename_columns(names).cast(schema).to_batches()
     )
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from urllib.parse import unquote
 
 _NCBI = r"(?:https?://)?(?:[a-z]+\.)*ncbi\.nlm\.nih\.gov/"
@@ -64,6 +65,8 @@ def public_id(typed: str) -> str | None:
 
     A bare number is a PMID.
     """
+    # East Asian keyboards type digits and letters at full width.
+    typed = unicodedata.normalize("NFKC", typed)
     if found := pmid(typed):
         return f"pmid:{found}"
     if found := pmcid(typed):

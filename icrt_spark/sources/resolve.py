@@ -1,15 +1,19 @@
 """Raw articles, resolved into documents, works, citations and aliases."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, Window
+import pyarrow.compute as pc
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from icrt_spark.frames import materialize, whole_waves
-from icrt_spark.parcels import PARCELS, deliver, parcels
+from icrt_spark.lake.tables.ingest import ALIASES
+from icrt_spark.parcels import PARCELS, Ranges, deliver, parcels
+from icrt_spark.ragged import first_of_each
 from icrt_spark.settings.ingest import IngestSettings
 from icrt_spark.sources.citations import citations_of
 from icrt_spark.sources.forms import IDENTIFIERS, STATED
@@ -76,13 +80,14 @@ def _forms(raw: DataFrame, settings: IngestSettings) -> DataFrame:
     """A row of `STATED` for each copy, each way of citing a work, and each retracted id."""
     # Content breaks ties, so file names and order never matter.
     counts = F.coalesce("year", F.lit(0)), F.size("references.digest"), "words"
-    types = [name.lower() for name in settings.exclude_types]
+    # Not `lower`, whose first call spends three seconds on Unicode tables. (?!) matches nothing.
+    types = "|".join(["(?!)", *map(re.escape, settings.exclude_types)])
     copies = raw.select(
         "digest",
         *_NAMING,
         "retracted",
         F.format_string("%s %05d %010d %010d", "version", *counts).alias("age"),
-        F.lower("article_type").isin(types).alias("is_notice"),
+        F.col("article_type").rlike(f"(?iu)^(?:{types})$").alias("is_notice"),
     )
     references = raw.select(F.inline("references")).drop("mentions")
     cited = references.groupBy(references.columns).agg(F.count("*").alias("uses"))
@@ -129,16 +134,23 @@ def _documents(raw: DataFrame, documents: DataFrame) -> DataFrame:
 
 def _aliases(works: DataFrame) -> DataFrame:
     """A name stands for the work whose id it is, else a document, else the most cited."""
-    is_own = F.col("alias") == F.col("id")
-    claims = Window.partitionBy("alias").orderBy(
-        ~is_own, F.col("copy").isNull(), F.desc("uses"), "id"
+    claims = works.select(
+        F.explode(F.array_append("aliases", F.col("id"))).alias("alias"),
+        "id",
+        F.col("copy").isNull().alias("only_cited"),
+        (-F.col("uses")).alias("disuse"),
     )
-    return (
-        works.withColumn("alias", F.explode(F.array_append("aliases", F.col("id"))))
-        .select("alias", "id", "copy", "uses")
-        .repartitionByRange("alias")
-        .withColumn("claim", F.row_number().over(claims))
-        .where((F.col("claim") == 1) & ~is_own)
-        .select("alias", "id")
-        .sortWithinPartitions("alias")
-    )
+    tasks = whole_waves(works, works.count(), BLOCK_FORMS)
+    ranges = Ranges.of(claims.select("alias", "id"), "alias", tasks)
+
+    def post(rows: pa.Table) -> Iterator[pa.Table]:
+        yield parcels(rows, ranges.block_of(rows["alias"]))
+
+    def settle(rows: pa.Table) -> Iterator[pa.Table]:
+        rows = rows.append_column("is_other", pc.not_equal(rows["alias"], rows["id"]))
+        order = ("alias", "is_other", "only_cited", "disuse", "id")
+        rows = rows.sort_by([(name, "ascending") for name in order])
+        best = rows.filter(first_of_each(rows["alias"].to_numpy(), 1))
+        yield best.filter(best["is_other"])
+
+    return deliver(tasks, settle, ALIASES.schema, map_batches(claims, post, PARCELS))

@@ -3,11 +3,9 @@
 import re
 import unicodedata
 
-_GREEK = {
-    code: unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
-    for code in range(ord("α"), ord("ω") + 1)
-}
-_FOLDED = _GREEK | dict.fromkeys(range(0x300, 0x370))
+from icrt_spark.text.terms import GREEK_NAMES
+
+_FOLDED = str.maketrans(GREEK_NAMES) | dict.fromkeys(range(0x300, 0x370))
 _ASCII_WORDS = bytes(ord(c.lower() if c.isalnum() else " ") for c in map(chr, range(256)))
 _WORD = re.compile(r"[^\W_]+")
 

@@ -69,7 +69,7 @@ def run(corpus: Corpus, settings: Settings) -> None:
     else:
         ranked = default_issues(graph, preclusters, documents, synonyms, cluster)
         pairs, facts = graph.pairs, {}
-    issues, members = describe(ranked, graph, documents, terms, synonyms)
+    issues, members = describe(ranked, graph, documents, synonyms)
 
     corpus.write(PRECLUSTERS, preclusters.join(articles.numbers, "article").drop("article"))
     corpus.write(IBS_PAIRS, spelled_pairs(pairs, articles))

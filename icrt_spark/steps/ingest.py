@@ -30,7 +30,7 @@ from icrt_spark.sources.manifest import Census, current_rows, plan_manifest
 from icrt_spark.sources.parsing import PARSED, REJECTED, Parser
 from icrt_spark.sources.resolve import cited_works_and_aliases, identify_articles, with_first_seen
 from icrt_spark.sources.scan import Listing, parse_files
-from icrt_spark.sources.vocabulary import count_citing, weigh_terms, with_terms
+from icrt_spark.sources.vocabulary import Titles, count_citing, weigh_terms
 from icrt_spark.storage import absolute
 from icrt_spark.text.terms import Synonyms, read_synonyms
 
@@ -131,9 +131,8 @@ def _resolve_articles(
     corpus.write(ALIASES, aliases, is_sorted=True)
     _write_documents(corpus, documents)
     corpus.write(SEE_ALSO, citations.select(SEE_ALSO.column_names).limit(0))
-    works = materialize(with_terms(works, synonyms))
-    corpus.write(WORKS, _completed(works, WORKS), is_sorted=True)
-    _write_terms(corpus, works, count_citing(works, corpus.read(CITATIONS), citation_count))
+    titles = Titles.of(works, synonyms)
+    _write_works(corpus, titles, count_citing(titles, corpus.read(CITATIONS), citation_count))
 
 
 def _resolve_wiki(
@@ -148,9 +147,7 @@ def _resolve_wiki(
     citation_count = corpus.write(CITATIONS, resolve.citations(links), is_sorted=True)
     corpus.write(SEE_ALSO, see_also)
     works = resolve.cited_works(corpus.read(CITATIONS), citation_count, corpus.read(DOCUMENTS))
-    works = materialize(with_terms(works, synonyms))
-    corpus.write(WORKS, _completed(works, WORKS), is_sorted=True)
-    _write_terms(corpus, works, resolve.count_citing(links, synonyms))
+    _write_works(corpus, Titles.of(works, synonyms), resolve.count_citing(links, synonyms))
 
 
 def _write_documents(corpus: Corpus, documents: DataFrame) -> None:
@@ -162,8 +159,9 @@ def _write_documents(corpus: Corpus, documents: DataFrame) -> None:
     corpus.write(DOCUMENTS, _completed(documents, DOCUMENTS))
 
 
-def _write_terms(corpus: Corpus, works: DataFrame, citing_counts: DataFrame) -> None:
-    weights = weigh_terms(works, corpus.rows(WORKS), citing_counts)
+def _write_works(corpus: Corpus, titles: Titles, citing_counts: DataFrame) -> None:
+    work_count = corpus.write(WORKS, _completed(titles.works, WORKS), is_sorted=True)
+    weights = weigh_terms(titles, work_count, citing_counts)
     corpus.write(TERMS, weights.terms)
     corpus.note(citing_documents=weights.citing_documents)
 

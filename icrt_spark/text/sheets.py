@@ -4,9 +4,8 @@ import csv
 from collections.abc import Iterator
 from itertools import chain, islice
 
-import fsspec
-
 from icrt_spark.errors import InputError
+from icrt_spark.storage import open_text
 
 _SAMPLE_LINES = 200
 
@@ -17,7 +16,7 @@ def read_rows(uri: str) -> Iterator[list[str]]:
     Cells are separated by tabs, semicolons or commas. Rows that start with `#` are returned too.
     """
     try:
-        with fsspec.open(uri, "rt", encoding="utf-8-sig", compression="infer") as lines:
+        with open_text(uri) as lines:
             head = list(islice(lines, _SAMPLE_LINES))
             for row in csv.reader(chain(head, lines), delimiter=_delimiter(head), strict=True):
                 cells = [" ".join(cell.split()) for cell in row]
@@ -25,12 +24,8 @@ def read_rows(uri: str) -> Iterator[list[str]]:
                     cells.pop()
                 if cells:
                     yield cells
-    except UnicodeDecodeError as error:
-        raise InputError(f"{uri} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
     except csv.Error as error:
         raise InputError(f"{uri} is not valid CSV ({error}). Check its quotation marks.") from error
-    except (OSError, EOFError) as error:
-        raise InputError(f"Cannot read {uri} ({error}). Check the path and the file.") from error
 
 
 def _delimiter(head: list[str]) -> str:

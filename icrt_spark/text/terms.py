@@ -27,7 +27,7 @@ _STOP_WORDS = frozenset(
     until up upon us use used using versus very via vs was we were what when where whereas whether
     which while who whom whose why will with within without would yet you your""".split()  # noqa: SIM905
 )
-_GREEK = {
+GREEK_NAMES = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in "αβγδεζηθικλμνξοπρστυφχψω"
 }
@@ -138,7 +138,7 @@ def _folded(word: str) -> str:
     if word.isascii():
         return word
     word = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", word)))
-    return _LONE_GREEK.sub(lambda run: "".join(_GREEK.get(c, c) for c in run[0]), word)
+    return _LONE_GREEK.sub(lambda run: "".join(GREEK_NAMES.get(c, c) for c in run[0]), word)
 
 
 def _is_one_name(left: str, right: str) -> bool:

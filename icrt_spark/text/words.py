@@ -53,11 +53,6 @@ _ABBREVIATIONS = np.array(
 )
 
 
-def count_words(text: str) -> int:
-    encoded = np.frombuffer(text.encode(), np.uint8)
-    return int(locate(encoded, np.array([len(encoded)]))[0, 0])
-
-
 @njit(cache=True)
 def locate(text: NDArray[np.uint8], offsets: NDArray[np.int64]) -> NDArray[np.int32]:
     """Place ascending byte `offsets` in UTF-8 `text`.

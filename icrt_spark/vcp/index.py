@@ -5,6 +5,8 @@ from math import ceil
 import faiss
 import numpy as np
 
+from icrt_spark.ragged import grouped
+
 # Up to this many vectors, all are compared with every query.
 EXACT_ROWS = 50_000
 CELL_ROWS = 512
@@ -63,5 +65,5 @@ def _best(queries: np.ndarray, vectors: np.ndarray, top: int) -> tuple[np.ndarra
 
 def _grouped(labels: np.ndarray, count: int) -> list[np.ndarray]:
     """For each label from 0 to count - 1, where it stands."""
-    ends = np.cumsum(np.bincount(labels, minlength=count))
-    return np.split(np.argsort(labels, kind="stable"), ends[:-1])
+    starts, places = grouped(labels, np.arange(len(labels)), count)
+    return np.split(places, starts[1:-1])

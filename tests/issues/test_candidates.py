@@ -4,6 +4,7 @@ from math import comb
 import numpy as np
 import pytest
 
+from icrt_spark import matrices
 from icrt_spark.issues import candidates
 from icrt_spark.issues.local import all_candidates, couple_all
 from tests.issues.equations import PlainCorpus, random_corpus
@@ -24,7 +25,7 @@ def untitled(references):
 
 @pytest.mark.parametrize("seed", range(6))
 def test_each_pair_that_shares_a_work_is_a_candidate_once(seed, monkeypatch):
-    monkeypatch.setattr(candidates, "MOST_PRODUCTS", 500)
+    monkeypatch.setattr(matrices, "MOST_PRODUCTS", 500)
     corpus = random_corpus(seed, articles=40, topics=4)
     found = pairs_of(corpus, hub=8)
     assert len(found) == len(set(found)) == coupled(corpus, hub=8).candidates.sum() / 2

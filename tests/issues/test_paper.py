@@ -98,5 +98,5 @@ def test_a_corpus_without_citations_has_no_issues(spark):
 def test_the_vocabulary_keeps_the_commonest_terms(spark, monkeypatch):
     monkeypatch.setattr(articles, "MOST_TERMS", 2)
     terms = pa.table({"term": list("abcd"), "irf": [4.0, 2.0, 4.0, 1.0], "idf": [1.0] * 4})
-    vocabulary = articles.capped_vocabulary(spark.createDataFrame(terms))
-    assert (vocabulary.terms.to_pylist(), vocabulary.other_irf) == (["b", "d"], 4)
+    kept, other_irf = articles.commonest_terms(spark.createDataFrame(terms))
+    assert (kept["term"].to_pylist(), other_irf) == (["d", "b"], 4)

@@ -71,6 +71,7 @@ def test_a_ctd_download_names_its_associations(ranked):
         "pmid;\r\n101;\r\n;\r\n104;\r\n",
         "PMC9101, 104\n",
         "101 104\n",
+        "１０１\nＰＭＩＤ：１０４\n",
         "101;102000\n104\n",
         "My list\n\n# curated in May\nhttps://pubmed.ncbi.nlm.nih.gov/101/\n104.0\n",
         "PMCID;PMID\n9101;\n;104\n",

@@ -20,6 +20,6 @@ def test_a_term_counts_once_in_each_document(most_terms):
         for _ in range(100)
     ]
     pairs = {(row["document"], term) for row in rows for term in ["", *row["terms"]]}
-    counted = count_documents(pa.Table.from_pylist(rows, SCHEMA).to_batches(7))
+    counted = count_documents(pa.Table.from_pylist(rows, SCHEMA))
     found = {row["term"]: row["documents"] for batch in counted for row in batch.to_pylist()}
     assert found == Counter(term for _, term in pairs)

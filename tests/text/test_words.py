@@ -3,7 +3,12 @@ import random
 import numpy as np
 import pytest
 
-from icrt_spark.text.words import count_words, locate
+from icrt_spark.text.words import locate
+
+
+def count_words(text):
+    encoded = np.frombuffer(text.encode(), np.uint8)
+    return int(locate(encoded, np.array([len(encoded)]))[0, 0])
 
 
 def places(marked):

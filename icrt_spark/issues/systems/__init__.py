@@ -11,7 +11,7 @@ from icrt_spark.issues.profiles import Profiles, Vocabulary
 from icrt_spark.issues.systems import similarities as measures
 from icrt_spark.issues.systems.medoids import fuzzy_medoids
 from icrt_spark.issues.vectors import own_term_counts, reference_term_counts
-from icrt_spark.ragged import Ragged, starts_of
+from icrt_spark.ragged import Ragged
 from icrt_spark.text.terms import Synonyms
 
 RelatedArticles = Mapping[str, Sequence[str]]
@@ -75,8 +75,7 @@ class Systems:
             return measures.pmra_lists(self._counts("ta"))
         numbers = {id: number for number, id in enumerate(self._rows["doc_id"].to_pylist())}
         lists = [[numbers.get(other, -1) for other in self._related.get(id, ())] for id in numbers]
-        values = np.array([number for listed in lists for number in listed], np.int64)
-        return Ragged(starts_of(np.array([len(listed) for listed in lists])), values)
+        return Ragged.of(lists)
 
 
 def thresholded(memberships: sparse.csr_array, share: float) -> Ragged:

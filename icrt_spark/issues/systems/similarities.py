@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from icrt_spark.issues.profiles import Profiles
-from icrt_spark.issues.vectors import counted, strongest, unit_rows
+from icrt_spark.matrices import counted, strongest, unit_rows
 from icrt_spark.ragged import Ragged
 
 # As long as PubMed's lists in Equation 15.

@@ -6,6 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from icrt_spark.matrices import incidence
+from icrt_spark.ragged import Ragged
 from icrt_spark.results.issues import FullIssue
 
 # The share of the map that its circles cover, and the largest that one may be.
@@ -32,8 +34,7 @@ def lay_out(issues: Sequence[FullIssue]) -> tuple[list[list[float]], list[list[i
 
 def _incidence(sets: Sequence[Sequence[str]]) -> sparse.csr_array:
     names, columns = np.unique([name for names in sets for name in names], return_inverse=True)
-    starts = np.cumsum([0, *map(len, sets)])
-    return sparse.csr_array((np.ones(len(columns), int), columns, starts), (len(sets), len(names)))
+    return incidence(Ragged(np.cumsum([0, *map(len, sets)]), columns), len(names))
 
 
 def _cosines(products: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from icrt_spark.errors import InputError, SettingsError
 from icrt_spark.settings.fetch import FetchSettings
 from icrt_spark.sources.fetch.eutils import Eutils
 from icrt_spark.sources.fetch.folder import Folder, open_folder
-from icrt_spark.sources.fetch.id_list import read_id_list
+from icrt_spark.sources.id_list import read_id_list
 from icrt_spark.sources.identifiers import public_id
 
 log = logging.getLogger(__name__)

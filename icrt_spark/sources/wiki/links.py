@@ -1,25 +1,20 @@
 """Following redirects, and grouping a page's links into citations."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from icrt_spark.lake.tables.ingest import CITATIONS
+from icrt_spark.ragged import whole
 
 
-def follow_chains(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def follow_chains(chained: pa.Table) -> pa.Table:
     """(alias, id, next) of redirects to redirects, to (alias, id) at the chain's end.
 
     A chain that runs into a loop has no end, and is left out.
     """
-    steps: dict[str, str] = {}
-    aliases = []
-    for batch in batches:
-        alias, target, following = batch.to_pydict().values()
-        steps.update(zip(alias + target, target + following, strict=True))
-        aliases += alias
+    aliases, targets, following = chained.to_pydict().values()
+    steps = dict(zip(aliases + targets, targets + following, strict=True))
     ends: dict[str, str | None] = {}
     for title in aliases:
         path = []
@@ -27,13 +22,13 @@ def follow_chains(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]
             path.append(title)
             ends[title], title = None, steps[title]
         ends.update(dict.fromkeys(path, ends.get(title, title)))
-    found = pa.record_batch(
+    found = pa.table(
         {"alias": pa.array(aliases, "string"), "id": pa.array(map(ends.get, aliases), "string")}
     )
-    yield found.drop_null()
+    return found.drop_null()
 
 
-def mentions_in(pages: pa.RecordBatch) -> pa.RecordBatch:
+def mentions_in(pages: pa.Table) -> pa.Table:
     """(page, work, row) of the links that count, from (title, links, aliases, ids).
 
     `aliases` and `ids` are the redirects among a page's links, and where they lead. `row` numbers
@@ -41,15 +36,16 @@ def mentions_in(pages: pa.RecordBatch) -> pa.RecordBatch:
     """
     has_links = pc.not_equal(pages["links"], "")
     lists = pc.split_pattern(pc.if_else(has_links, pages["links"], None), "\n")
-    links, owners = lists.flatten(), pc.list_parent_indices(lists)
-    redirected = pages["ids"].flatten().take(pc.index_in(links, pages["aliases"].flatten()))
+    links, owners = pc.list_flatten(lists), pc.list_parent_indices(lists)
+    aliases, ids = (whole(pages[name]).flatten() for name in ("aliases", "ids"))
+    redirected = ids.take(pc.index_in(links, aliases))
     works = pc.coalesce(redirected, links)
     counted = pc.and_(pc.not_equal(works, pages["title"].take(owners)), pc.not_equal(works, ""))
-    mentions = pa.record_batch({"page": owners, "work": works, "row": np.arange(len(works))})
+    mentions = pa.table({"page": owners, "work": works, "row": np.arange(len(works))})
     return mentions.filter(counted)
 
 
-def to_citations(pages: pa.RecordBatch) -> pa.RecordBatch:
+def to_citations(pages: pa.Table) -> pa.Table:
     """Rows of `citations`, sorted within each page. `pages` has `places` too."""
     places = np.frombuffer(b"".join(pages["places"].to_pylist()), np.int32).reshape(-1, 4)
     # The sort is stable, so each work's mentions stay in reading order.
@@ -61,4 +57,4 @@ def to_citations(pages: pa.RecordBatch) -> pa.RecordBatch:
     offsets = np.append(firsts, len(mentions)).astype(np.int32)
     lists = [pa.ListArray.from_arrays(offsets, column) for column in places[mentions["row"]].T]
     columns = [pages["title"].take(page[firsts]), work.take(firsts), *lists]
-    return pa.record_batch(columns, schema=CITATIONS.schema)
+    return pa.table(columns, CITATIONS.column_names)

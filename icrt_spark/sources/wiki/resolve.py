@@ -1,22 +1,27 @@
 """Parsed pages to documents, citations and works, with redirects followed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from icrt_spark.errors import InputError
-from icrt_spark.frames import materialize, spark_schema, whole_waves
-from icrt_spark.lake.tables.ingest import ALIASES, CITATIONS
+from icrt_spark.frames import materialize, whole_waves
+from icrt_spark.lake.tables.ingest import ALIASES, CITATIONS, WORKS
+from icrt_spark.parcels import PARCELS, Ranges, deliver, parcels
+from icrt_spark.ragged import whole
 from icrt_spark.sources.vocabulary import COUNTS, count_by_title
 from icrt_spark.sources.wiki.links import follow_chains, mentions_in, to_citations
+from icrt_spark.tasks import map_batches, map_partitions
 from icrt_spark.text.terms import Synonyms
 
 # Up to this many redirects are sent to every task, which saves shuffling the links.
 MAX_BROADCAST_REDIRECTS = 200_000
 PAGES_A_TASK, CITATIONS_A_TASK = 50_000, 3_000_000
+CITED = pa.schema(WORKS.schema.field(name) for name in ("id", "title", "cited_by", "missing"))
 
 
 class Resolved(NamedTuple):
@@ -59,30 +64,40 @@ def current_pages(raw: DataFrame) -> DataFrame:
 
 def citations(links: DataFrame) -> DataFrame:
     """The rows of `citations`, in order."""
-    return links.mapInArrow(lambda pages: map(to_citations, pages), spark_schema(CITATIONS.schema))
+    return map_batches(links, lambda pages: [to_citations(pages)], CITATIONS.schema)
 
 
 def cited_works(citations: DataFrame, citation_count: int, documents: DataFrame) -> DataFrame:
-    """(id, title, cited_by, missing) of every link target, in order, with one shuffle."""
-    targets = citations.selectExpr("work_id as id", "true as is_link")
+    """`CITED` of every link target, in order."""
     tasks = whole_waves(citations, citation_count, CITATIONS_A_TASK)
-    named = targets.union(documents.selectExpr("id", "false")).repartitionByRange(tasks, "id")
-    works = named.groupBy("id").agg(
-        F.col("id").alias("title"),
-        F.count_if("is_link").cast("int").alias("cited_by"),
-        F.bool_and("is_link").alias("missing"),
-    )
-    return works.where("cited_by > 0").sortWithinPartitions("id")
+    ranges = Ranges.of(citations.select("doc_id", "work_id"), "work_id", tasks)
+
+    def post(named: pa.Table) -> Iterator[pa.Table]:
+        counted = _totals(named)
+        yield parcels(counted, ranges.block_of(counted["id"]))
+
+    def gather(counted: pa.Table) -> Iterator[pa.Table]:
+        ids, links, pages = _totals(counted).filter(pc.field("links") > 0).sort_by("id").columns
+        yield pa.table([ids, ids, links, pc.equal(pages, 0)], CITED.names)
+
+    targets = citations.selectExpr("work_id as id", "1 as links", "0 as pages")
+    named = targets.union(documents.selectExpr("id", "0", "1"))
+    return deliver(tasks, gather, CITED, map_batches(named, post, PARCELS))
 
 
 def count_citing(links: DataFrame, synonyms: Synonyms | None) -> DataFrame:
     """How many pages cite each term. A link's target is its title, so no join is needed."""
 
-    def count(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for mentions in map(mentions_in, batches):
-            yield from count_by_title(mentions["page"].to_numpy(), mentions["work"], synonyms)
+    def count(pages: pa.Table) -> Iterator[pa.Table]:
+        mentions = mentions_in(pages)
+        return count_by_title(mentions["page"].to_numpy(), whole(mentions["work"]), synonyms)
 
-    return links.drop("places").mapInArrow(count, COUNTS)
+    return map_batches(links.drop("places"), count, COUNTS)
+
+
+def _totals(named: pa.Table) -> pa.Table:
+    summed = named.group_by("id", use_threads=False).aggregate([("links", "sum"), ("pages", "sum")])
+    return summed.select(["id", "links_sum", "pages_sum"]).rename_columns(named.column_names)
 
 
 def _redirects(pages: DataFrame) -> DataFrame:
@@ -93,7 +108,7 @@ def _redirects(pages: DataFrame) -> DataFrame:
     two_steps = first.join(second, "id", "left").select("alias", "id", "next")
     # Bots mend double redirects within days, so one task can follow those that remain.
     chained = two_steps.where(F.col("next").isNotNull()).repartition(1)
-    followed = chained.mapInArrow(follow_chains, spark_schema(ALIASES.schema))
+    followed = map_partitions(chained, lambda rows: [follow_chains(rows)], ALIASES.schema)
     return two_steps.where(F.col("next").isNull()).drop("next").unionByName(followed)
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from icrt_spark.errors import InputError, PlatformError, SettingsError
 from icrt_spark.sources.fetch import eutils, pmc
-from icrt_spark.sources.fetch.id_list import read_id_list
 from icrt_spark.sources.fetch.pmc import fetch_articles
+from icrt_spark.sources.id_list import read_id_list
 from tests.sources.fetch.services import Answer, Record, state
 from tests.sources.jats.articles import parse
 
@@ -71,6 +71,7 @@ def test_a_list_may_mix_kinds_of_id(fetch, tmp_path):
         "\ufeff# mine\r\n\r\nPMID: 1\r\n2.0",
         "1, 2",
         "1 2",
+        "１\n２\n",
         'PMID,Title,Publication Year,PMCID,DOI\n1,"A, b",2011,,10.5555/a\n2,C,2012,,\n',
         "Year;PubMed ID\n2011;1\n2012;2\n",
     ],

@@ -13,7 +13,7 @@ from tests.sources.wiki.dumps import dump, page, revision
 def test_chains_end_and_loops_do_not():
     steps = {"a": "b", "b": "c", "c": "d", "x": "y", "y": "x", "w": "x", "s": "s"}
     rows = [{"alias": a, "id": b, "next": steps[b]} for a, b in steps.items() if b in steps]
-    (found,) = follow_chains([pa.RecordBatch.from_pylist(rows)])
+    found = follow_chains(pa.Table.from_pylist(rows))
     assert found.to_pydict() == {"alias": ["a", "b"], "id": ["d", "d"]}
 
 

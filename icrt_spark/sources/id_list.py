@@ -1,5 +1,8 @@
 """A file of PMIDs, PMCIDs or DOIs: a plain list, or a table such as PubMed's CSV export."""
 
+import re
+from collections.abc import Sequence
+
 from icrt_spark.errors import InputError
 from icrt_spark.sources.identifiers import public_id
 from icrt_spark.text.sheets import read_rows
@@ -12,9 +15,8 @@ def read_id_list(uri: str) -> list[str]:
     """Public ids, each once. What is no identifier is returned as it was typed."""
     rows = [row for row in read_rows(uri) if not row[0].startswith("#")]
     for place, row in enumerate(rows):
-        headings = [cell.casefold() for cell in row]
-        if columns := {name: headings.index(name) for name in _HEADINGS if name in headings}:
-            typed = [_best_cell(row, columns) for row in rows[place + 1 :]]
+        if columns := id_columns(row, _HEADINGS):
+            typed = [best_id(row, columns) or " ".join(row) for row in rows[place + 1 :]]
             break
     else:
         typed = _cells(rows[0]) if len(rows) == 1 else [_only_cell(row, uri) for row in rows]
@@ -23,18 +25,28 @@ def read_id_list(uri: str) -> list[str]:
     return list(dict.fromkeys(public_id(cell) or cell for cell in typed))
 
 
+def id_columns(header: list[str], names: Sequence[str]) -> dict[str, int]:
+    """Where each of the headings `names` that the row has stands, in their order."""
+    headings = [cell.casefold() for cell in header]
+    return {name: headings.index(name) for name in names if name in headings}
+
+
+def best_id(row: list[str], columns: dict[str, int]) -> str | None:
+    """The first id in these columns. Under PMCID, a bare number is one."""
+    cells = ((name, row[at]) for name, at in columns.items() if at < len(row))
+    return next(
+        filter(None, (public_id(f"{name}:{cell}") or public_id(cell) for name, cell in cells)), None
+    )
+
+
+def ids_in(text: str) -> list[str]:
+    """The ids of a text that holds nothing else."""
+    found = [public_id(part) for part in re.split(r"[\s,;|]+", text) if part]
+    return list(filter(None, found)) if all(found) else []
+
+
 def _cells(line: list[str]) -> list[str]:
-    """The ids of a list on one line, where spaces alone may part them."""
-    words = " ".join(line).split()
-    return words if all(map(public_id, words)) else line
-
-
-def _best_cell(row: list[str], columns: dict[str, int]) -> str:
-    for name, column in columns.items():
-        cell = row[column] if column < len(row) else ""
-        if found := public_id(f"pmcid:{cell}" if name == "pmcid" else cell):
-            return found
-    return " ".join(row)
+    return ids_in(" ".join(line)) or line
 
 
 def _only_cell(row: list[str], uri: str) -> str:
