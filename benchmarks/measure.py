@@ -1,12 +1,16 @@
 """Clocks and counters that the benchmarks share."""
 
 import os
+import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 
 def data_folder() -> Path:
@@ -22,6 +26,46 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+@dataclass
+class Usage:
+    """Of this process and all below it. The keys are `jvm` and `python`, and for memory `all`."""
+
+    seconds: float = 0.0
+    cpu_seconds: Counter[str] = field(default_factory=Counter)
+    peak_bytes: Counter[str] = field(default_factory=Counter)
+
+
+@contextmanager
+def watched() -> Iterator[Usage]:
+    """What the block used, sampled four times a second. The figures are whole when it ends."""
+    usage, done, spent = Usage(), threading.Event(), {}
+
+    def sample() -> None:
+        resident = Counter()
+        for process in [psutil.Process(), *psutil.Process().children(recursive=True)]:
+            with suppress(psutil.Error):
+                kind = "jvm" if process.name() == "java" else "python"
+                cpu, size = sum(process.cpu_times()[:2]), process.memory_info().rss
+                usage.cpu_seconds[kind] += cpu - spent.get(process, 0)
+                spent[process] = cpu
+                resident.update({kind: size, "all": size})
+        usage.peak_bytes |= resident
+
+    def watch() -> None:
+        while not done.wait(0.25):
+            sample()
+
+    sample()
+    usage.cpu_seconds.clear()
+    watcher, started = threading.Thread(target=watch, daemon=True), time.perf_counter()
+    watcher.start()
+    yield usage
+    usage.seconds = time.perf_counter() - started
+    done.set()
+    watcher.join()
+    sample()
 
 
 @dataclass

@@ -3,23 +3,23 @@
     python -m benchmarks.wide FOLDER [--input NAME]... [--interface NAME]... [--skip STEP]...
 
 Each interface builds its own lake in FOLDER from nothing. `icrt` and `spark-submit` start a JVM for
-each step, and the API keeps one session. Memory is the peak sum over all the processes.
+each step, and the API keeps one session. Memory is the peak sum over all the processes. The
+kernels run in Python; Parquet, shuffles and planning are the JVM's.
 """
 
 import shutil
 import subprocess
 import sys
-import threading
-import time
-from contextlib import contextmanager, suppress
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import click
-import psutil
 
 from benchmarks.generated import write_corpus
-from benchmarks.measure import data_folder, measured
+from benchmarks.measure import data_folder, measured, watched
 from benchmarks.wiki_dump import SAMPLE, write_dump
 from icrt_spark import open_lake
 from icrt_spark.lake.tables.cluster import ISSUES
@@ -43,10 +43,7 @@ class Input:
 def generated(folder):
     if not (folder / "generated").exists():
         write_corpus(folder / "generated", 20_000, SEED)
-    # It has no positions, so there is no proximity to measure or learn.
-    return Input(
-        "jsonl", sorted((folder / "generated").iterdir()), ("ingest", "cluster", "recommend")
-    )
+    return Input("jsonl", sorted((folder / "generated").iterdir()), ARTICLE_STEPS)
 
 
 def tiny(folder, source, pattern, steps):
@@ -67,21 +64,12 @@ INTERFACES = ("icrt", "spark-submit", "api")
 @contextmanager
 def row(*names):
     """Print a table row for the block, with any cells that it appends to the yielded list."""
-    peak, more, done = 0, [], threading.Event()
-
-    def watch():
-        nonlocal peak
-        while not done.wait(0.25):
-            with suppress(psutil.Error):
-                family = [psutil.Process(), *psutil.Process().children(recursive=True)]
-                peak = max(peak, sum(process.memory_info().rss for process in family))
-
-    threading.Thread(target=watch, daemon=True).start()
-    started = time.perf_counter()
-    yield more
-    seconds = time.perf_counter() - started
-    done.set()
-    cells = [*names, f"{seconds:.2f}", f"{peak / 1e9:.1f}" if peak else "", *(more or [""] * 3)]
+    more = []
+    with watched() as usage:
+        yield more
+    used = [f"{usage.peak_bytes['all'] / 1e9:.1f}"]
+    used += (f"{usage.cpu_seconds[kind]:.0f}" for kind in ("python", "jvm"))
+    cells = [*names, f"{usage.seconds:.2f}", *used, *(more or ["", ""])]
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
@@ -104,7 +92,7 @@ def run_step(interface, lake, step, given):
         client = open_lake(lake)
         with measured(client.spark) as cost:
             client.ingest(*arguments) if step == "ingest" else client.run(step)
-        return [f"{cost.core_seconds:.1f}", f"{cost.shuffle_bytes / 1e6:.1f}", str(cost.jobs)]
+        return [f"{cost.shuffle_bytes / 1e6:.1f}", str(cost.jobs)]
     return []
 
 
@@ -149,13 +137,12 @@ def measure(folder, name, interface, skipped):
 @click.option("--interface", "chosen", type=click.Choice(INTERFACES), multiple=True)
 @click.option("--skip", "skipped", type=click.Choice(ARTICLE_STEPS[1:]), multiple=True)
 def main(folder, inputs, chosen, skipped):
-    print("| Input | What | Through | Seconds | Peak GB | Core-seconds | Shuffle MB | Jobs |")
-    print("|---" * 8 + "|")
-    # The API goes last, since its JVM stays.
-    for interface in INTERFACES:
-        if interface in (chosen or INTERFACES):
-            for name in inputs:
-                measure(folder, name, interface, skipped)
+    print("| Input | What | Through | s | Peak GB | Python CPU-s | JVM CPU-s | Shuffle MB | Jobs |")
+    print("|---" * 9 + "|", flush=True)
+    # A process for each, so that the API's JVM is new too.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
+        for name, interface in product(inputs, chosen or INTERFACES):
+            process.submit(measure, folder, name, interface, skipped).result()
 
 
 if __name__ == "__main__":

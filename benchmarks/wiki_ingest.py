@@ -4,13 +4,8 @@ import argparse
 import subprocess
 import sys
 import tempfile
-import time
-from collections import Counter
-from contextlib import suppress
 
-import psutil
-
-from benchmarks.measure import best_seconds
+from benchmarks.measure import best_seconds, watched
 from benchmarks.wiki_dump import write_dump
 
 
@@ -19,18 +14,9 @@ def ingest(dump, heap):
     with tempfile.TemporaryDirectory() as lake:
         command = [sys.executable, "-m", "icrt_spark", "ingest", "wikipedia", dump, "--lake", lake]
         options = ["--set", f"spark.driver.memory={heap}"] if heap else []
-        started, peaks = time.perf_counter(), Counter()
-        driver = psutil.Popen([*command, *options], stdout=subprocess.DEVNULL)
-        while driver.poll() is None:
-            resident = Counter()
-            with suppress(psutil.NoSuchProcess):
-                for process in [driver, *driver.children(recursive=True)]:
-                    resident[process.name() == "java"] += process.memory_info().rss
-            peaks |= resident
-            time.sleep(0.5)
-        if driver.returncode:
-            sys.exit("The ingest failed.")
-        return time.perf_counter() - started, peaks[True], peaks[False]
+        with watched() as usage:
+            subprocess.run([*command, *options], stdout=subprocess.DEVNULL, check=True)
+    return usage.seconds, usage.peak_bytes["jvm"], usage.peak_bytes["python"]
 
 
 def compare(dump, heap):
