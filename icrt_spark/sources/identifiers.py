@@ -66,7 +66,7 @@ def public_id(typed: str) -> str | None:
     A bare number is a PMID.
     """
     # East Asian keyboards type digits and letters at full width.
-    typed = unicodedata.normalize("NFKC", typed)
+    typed = unicodedata.normalize("NFKC", str(typed))
     if found := pmid(typed):
         return f"pmid:{found}"
     if found := pmcid(typed):

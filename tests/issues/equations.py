@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from icrt_spark.issues.profiles import Vocabulary, build_profiles
 from icrt_spark.lake.schema import STRINGS
+from icrt_spark.lake.tables.ingest import TERMS
 
 
 class PlainCorpus:
@@ -86,9 +87,14 @@ class PlainCorpus:
             "terms": pa.array(map(sorted, self.titles.values()), STRINGS),
             "cited_by": pa.array(map(self.cited_by.get, self.titles), pa.int32()),
         }
-        terms = [{"term": t, "irf": self.irf[t], "idf": self.idf[t]} for t in self.irf]
-        schema = pa.schema({"term": pa.string(), "irf": pa.float64(), "idf": pa.float64()})
-        return pa.Table.from_pylist(citations), pa.table(works), pa.Table.from_pylist(terms, schema)
+        terms = [
+            {"term": t, "display": t, "irf": self.irf[t], "idf": self.idf[t]} for t in self.irf
+        ]
+        return (
+            pa.Table.from_pylist(citations),
+            pa.table(works),
+            pa.Table.from_pylist(terms, TERMS.schema),
+        )
 
     @cached_property
     def vocabulary(self):
