@@ -24,7 +24,7 @@ $(INSTALLED): setup.py
 	touch $@
 
 $(JDK): | $(INSTALLED)
-	$(BIN)/uv run --quiet --no-project --with py-rattler scripts/install_jdk.py .jdk
+	$(BIN)/uv run --quiet --no-project --with py-rattler --with 'cryptography>=45' scripts/install_jdk.py .jdk
 
 run: install
 	@$(BIN)/python scripts/demo.py --lake "$(LAKE)" $(if $(PMC),--pmc "$(PMC)") $(if $(WIKI),--wiki "$(WIKI)")
