@@ -1,9 +1,10 @@
-# `make run` and `make test` set up all that they need: a virtual environment, and a JDK if
-# there is none.
+# `make run` and `make test` set up all that they need: a virtual environment, a JDK if there
+# is none, Delta's JARs and the text encoder.
 PYTHON ?= python3
 LAKE ?= lake
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
+DOWNLOADED := .venv/downloaded
 HAS_JAVA := "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Eq 'version "(17|21|25)'
 
 export PATH := $(BIN):$(PATH)
@@ -14,7 +15,7 @@ endif
 
 .PHONY: install run test test-cluster lint docs
 
-install: $(INSTALLED) $(JDK)
+install: $(DOWNLOADED) $(JDK)
 
 $(INSTALLED): setup.py
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -24,7 +25,12 @@ $(INSTALLED): setup.py
 	touch $@
 
 $(JDK): | $(INSTALLED)
-	$(BIN)/uv run --quiet --no-project --with py-rattler --with 'cryptography>=45' scripts/install_jdk.py .jdk
+	$(BIN)/uv run --quiet --no-project --with py-rattler --with 'cryptography>=45' \
+		python -W ignore scripts/install_jdk.py .jdk
+
+$(DOWNLOADED): $(INSTALLED) | $(JDK)
+	$(BIN)/python scripts/download.py
+	touch $@
 
 run: install
 	@$(BIN)/python scripts/demo.py --lake "$(LAKE)" $(if $(PMC),--pmc "$(PMC)") $(if $(WIKI),--wiki "$(WIKI)")

@@ -1,0 +1,16 @@
+"""Download what a first run would: Delta's JARs and the default encoder."""
+
+import sys
+
+from icrt_spark.errors import IcrtError
+from icrt_spark.lake.session import spark_session
+from icrt_spark.settings import load_settings
+from icrt_spark.vcp.encoder import load_encoder
+
+if __name__ == "__main__":
+    settings = load_settings()
+    try:
+        spark_session(settings)
+        load_encoder(settings.train.encoder, "cpu")
+    except IcrtError as error:
+        sys.exit(f"Error: {error}")
