@@ -4,7 +4,7 @@ PYTHON ?= python3
 LAKE ?= lake
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
-DOWNLOADED := .venv/downloaded
+PREPARED := .venv/prepared
 HAS_JAVA := "$${JAVA_HOME:+$$JAVA_HOME/bin/}java" -version 2>&1 | grep -Eq 'version "(17|21|25)'
 
 export PATH := $(BIN):$(PATH)
@@ -15,7 +15,7 @@ endif
 
 .PHONY: install run test test-cluster lint docs
 
-install: $(DOWNLOADED) $(JDK)
+install: $(PREPARED) $(JDK)
 
 $(INSTALLED): setup.py
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
@@ -28,8 +28,8 @@ $(JDK): | $(INSTALLED)
 	$(BIN)/uv run --quiet --no-project --with py-rattler --with 'cryptography>=45' \
 		python -W ignore scripts/install_jdk.py .jdk
 
-$(DOWNLOADED): $(INSTALLED) | $(JDK)
-	$(BIN)/python scripts/download.py
+$(PREPARED): $(INSTALLED) | $(JDK)
+	$(BIN)/python scripts/prepare.py
 	touch $@
 
 run: install
