@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="icrt-spark",
-    version="0.1.0",
+    version="0.1.1",
     description="Issue clusters and citation-proximity recommendations on Spark and Delta Lake",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
