@@ -9,6 +9,11 @@ set -eu
 
 archive=${1:?usage: $0 ARCHIVE.tar.gz [ARGUMENTS OF uv pip install]}
 shift
+# Spark unpacks any other kind in Java, which refuses the link to Python.
+case $archive in
+    *.tar.gz | *.tgz) ;;
+    *) echo "$archive: give a name that ends in .tar.gz" >&2; exit 2 ;;
+esac
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -17,5 +22,5 @@ uv venv --quiet --relocatable --python "${PYTHON:-python3}" "$scratch/environmen
 echo pyspark > "$scratch/excludes.txt"
 uv pip install --quiet --python "$scratch/environment" --excludes "$scratch/excludes.txt" \
     "$(echo "$scratch"/*.whl)[s3]" "$@"
-tar --create --auto-compress --file "$archive" --directory "$scratch/environment" .
+tar --create --gzip --file "$archive" --directory "$scratch/environment" .
 echo "$archive: every node needs $(readlink "$scratch/environment/bin/python")"

@@ -55,7 +55,7 @@ def test_executors_without_the_package_are_named_and_an_archive_serves_them(
 ):
     # PyTorch is nine tenths of an archive, and this job trains nothing.
     (excludes := tmp_path / "excludes.txt").write_text("torch")
-    archive = tmp_path / "environment.tar"
+    archive = tmp_path / "environment.tar.gz"
     pack = [REPOSITORY / "scripts" / "pack_environment.sh", archive, "--excludes", excludes]
     subprocess.run(pack, check=True, env=installed.env | {"PYTHON": sys.executable})
 
