@@ -37,6 +37,8 @@ LOCAL_DEFAULTS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.ui.enabled": "false",
     "spark.log.level": "FATAL",
+    # Loopback TCP can stall for good when a task's input and output both fill their buffers.
+    "spark.python.unix.domain.socket.enabled": "true",
     # Each copy of the session that Delta makes would get a class loader, and compile anew.
     "spark.sql.artifact.isolation.enabled": "false",
     # Every sort and aggregation of every task clears a page, by default of 64 MB.
